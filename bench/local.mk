@@ -1,0 +1,2 @@
+include bench/square.mk
+include bench/trial.mk

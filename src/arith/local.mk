@@ -1,0 +1,3 @@
+libcommon_a_SOURCES += \
+	src/arith/candidates.c src/arith/candidates.h \
+	src/arith/split.c src/arith/split.h

@@ -1,0 +1,19 @@
+/* file.h - whole files and directories. */
+#pragma once
+#include <stddef.h>
+#include <sys/uio.h>
+
+/* Reads all of path ("-" is standard input), and adds a NUL that *ret_size does not count. The caller frees *ret.
+ * -EFBIG past limit bytes. */
+int file_read(const char *path, size_t limit, char **ret, size_t *ret_size);
+
+/* Replaces path with the parts, joined. On success they are on disk; a failure or a crash leaves the old file or the
+ * new one, whole. */
+int file_replace(const char *path, const struct iovec *parts, size_t count);
+
+/* Makes the latest changes to a directory's entries durable. */
+int directory_sync(const char *path);
+/* Creates path and its parents, as needed. */
+int directory_make(const char *path);
+/* Removes path and all below it, following no link. A missing path is no failure. */
+int directory_remove(const char *path);

@@ -1,0 +1,26 @@
+# A test program is its sources and $(TEST_LIBS). Those in SLOW_TESTS run under "make check-slow" alone.
+check_LIBRARIES = libtest.a
+libtest_a_SOURCES = \
+	tests/support/fixture.c tests/support/fixture.h \
+	tests/support/main.c
+TEST_LIBS = libtest.a $(LDADD) $(CHECK_LIBS)
+
+check_PROGRAMS =
+TESTS =
+SLOW_TESTS =
+TEST_EXTENSIONS = .sh
+AM_TESTS_ENVIRONMENT = export abs_top_builddir='$(abs_top_builddir)' abs_top_srcdir='$(abs_top_srcdir)' \
+	XDG_CACHE_HOME='$(abs_top_builddir)/tests/cache';
+
+check-slow:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SLOW_TESTS)'
+
+clean-local:
+	rm -rf tests/cache
+
+.PHONY: check-slow
+
+include tests/gpu/local.mk
+include tests/search/local.mk
+include tests/square/local.mk
+include tests/trial/local.mk
