@@ -23,8 +23,10 @@ include kernels/local.mk
 include src/arith/local.mk
 include src/common/local.mk
 include src/gpu/local.mk
+include src/primality/local.mk
 include src/search/local.mk
 include src/square/local.mk
+include src/store/local.mk
 include src/trial/local.mk
 include tests/local.mk
 include bench/local.mk

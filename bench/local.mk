@@ -1,2 +1,3 @@
+include bench/primality.mk
 include bench/square.mk
 include bench/trial.mk

@@ -21,6 +21,7 @@ clean-local:
 .PHONY: check-slow
 
 include tests/gpu/local.mk
+include tests/primality/local.mk
 include tests/search/local.mk
 include tests/square/local.mk
 include tests/trial/local.mk

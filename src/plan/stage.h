@@ -1,0 +1,21 @@
+/* stage.h - the kinds of task, as the daemon sees them. */
+#pragma once
+#include "search/task.h"
+
+struct stage {
+	const struct task_kind *task;
+	const char *label;     /* for people: "trial factoring" */
+	const char *rate_unit; /* "GHz-days/day" */
+	double rate_scale;     /* from task_progress.work a second to rate_unit */
+
+	/* About how long what is left of the item takes with GMP on one core. Every estimate of time starts here, and
+	 * speeds.h scales it to a device. */
+	double (*host_seconds)(const struct task_item *item);
+	/* The guess at that scale for a large GPU and for one CPU core, until it has been measured. */
+	double gpu_speedup, core_speedup;
+};
+
+/* Ends with NULL. */
+extern const struct stage *const stages[];
+
+const struct stage *stage_by_name(const char *task_name);

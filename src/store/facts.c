@@ -1,0 +1,89 @@
+#include "store/facts.h"
+
+void facts_clear(struct facts *facts)
+{
+	VECTOR_FOREACH(pass, &facts->second_passes)
+		vector_free(&pass->covered);
+	VECTOR_FOREACH(factor, &facts->factors)
+		mpz_clear(factor->value);
+	vector_free(&facts->covered);
+	vector_free(&facts->second_passes);
+	vector_free(&facts->factors);
+	json_decref(facts->outcomes);
+	json_decref(facts->states);
+	*facts = (struct facts){ .exponent = facts->exponent };
+}
+
+bool facts_add_factor(struct facts *facts, const mpz_t value, bool composite)
+{
+	size_t index = 0;
+
+	VECTOR_FOREACH(factor, &facts->factors) {
+		const int order = mpz_cmp(factor->value, value);
+
+		if (order == 0)
+			return false;
+		index += order < 0;
+	}
+
+	struct factor *factor = vector_insert(&facts->factors, index);
+
+	mpz_init_set(factor->value, value);
+	factor->composite = composite;
+	return true;
+}
+
+static struct second_pass *find_pass(const struct facts *facts, uint64_t job_id)
+{
+	VECTOR_FOREACH(pass, &facts->second_passes)
+		if (pass->job_id == job_id)
+			return pass;
+	return NULL;
+}
+
+const k_ranges *facts_second_pass(const struct facts *facts, uint64_t job_id)
+{
+	const struct second_pass *pass = find_pass(facts, job_id);
+
+	return pass ? &pass->covered : NULL;
+}
+
+void facts_cover_again(struct facts *facts, uint64_t job_id, struct k_range range)
+{
+	struct second_pass *pass = find_pass(facts, job_id);
+
+	if (!pass) {
+		pass = vector_push(&facts->second_passes);
+		pass->job_id = job_id;
+	}
+	k_ranges_add(&pass->covered, range);
+}
+
+void facts_add_outcome(struct facts *facts, json_t *outcome)
+{
+	json_t *run = json_object_get(outcome, "run"), *earlier;
+	size_t index;
+
+	if (!facts->outcomes)
+		facts->outcomes = json_array();
+	json_array_foreach(facts->outcomes, index, earlier)
+		if (run && json_equal(run, json_object_get(earlier, "run"))) {
+			json_array_set_new(facts->outcomes, index, outcome);
+			return;
+		}
+	json_array_append_new(facts->outcomes, outcome);
+}
+
+void facts_set_state(struct facts *facts, const char *slot, json_t *state)
+{
+	if (!facts->states)
+		facts->states = json_object();
+	if (state)
+		json_object_set_new(facts->states, slot, state);
+	else
+		json_object_del(facts->states, slot);
+	if (json_object_size(facts->states) == 0) {
+		json_decref(facts->states);
+		facts->states = NULL;
+	}
+}

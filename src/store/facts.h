@@ -1,0 +1,46 @@
+/* facts.h - all that is known about one exponent. Plans and result lines are functions of these alone, so nothing
+ * else has to survive a crash. A zeroed struct with its exponent set knows nothing. */
+#pragma once
+#include <gmp.h>
+#include <jansson.h>
+
+#include "common/backend.h"
+#include "store/k_ranges.h"
+
+struct factor {
+	mpz_t value;
+	bool composite; /* too hard to split */
+};
+
+/* What one job with the option `again` has covered by itself. */
+struct second_pass {
+	uint64_t job_id;
+	k_ranges covered;
+};
+
+struct facts {
+	uint64_t exponent;
+	k_ranges covered;
+	VECTOR(struct second_pass) second_passes;
+	VECTOR(struct factor) factors; /* ascending */
+	int64_t trial_time;            /* of the latest trial factoring, in seconds since 1970 */
+	enum backend trial_backend;
+	/* What tasks gave to report_outcome, oldest first, each with "time" and "job" (the job's id) added. NULL if
+	 * there are none. */
+	json_t *outcomes;
+	json_t *states; /* slot name -> what a task gave to report_state; NULL if there are none */
+};
+
+void facts_clear(struct facts *facts);
+
+/* False if it was known. */
+bool facts_add_factor(struct facts *facts, const mpz_t value, bool composite);
+
+/* The coverage of a job with the option `again`; NULL if it has none yet. */
+const k_ranges *facts_second_pass(const struct facts *facts, uint64_t job_id);
+void facts_cover_again(struct facts *facts, uint64_t job_id, struct k_range range);
+
+/* Takes the reference. An outcome replaces an earlier one with the same "run" member, if it has such a member. */
+void facts_add_outcome(struct facts *facts, json_t *outcome);
+/* Takes the reference; NULL empties the slot. */
+void facts_set_state(struct facts *facts, const char *slot, json_t *state);
