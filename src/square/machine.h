@@ -19,7 +19,7 @@
 #include "common/backend.h"
 
 /* The largest exponent that every back end takes. */
-#define MACHINE_MAX_EXPONENT UINT64_C(2000000000)
+#define MACHINE_MAX_EXPONENT UINT64_C(1400000000)
 
 struct gpu;
 struct machine;
@@ -27,7 +27,7 @@ struct machine;
 struct machine_info {
 	enum backend backend;  /* The one that runs; never BACKEND_AUTO. */
 	uint32_t length;       /* Words in the transform; 0 for GMP. */
-	size_t register_bytes; /* Memory of one register, all lanes together. A prepared one takes twice as much. */
+	size_t register_bytes; /* Memory of one register, all lanes together. */
 	uint32_t stride;       /* Squarings that take very roughly a tenth of a second; at least 1. */
 	double round_off;      /* The largest seen by a waiting call since the last change of size; 0 if exact. */
 };
