@@ -53,3 +53,17 @@ void report_clear(struct report *report)
 	vector_free(&report->states);
 	vector_free(&report->outcomes);
 }
+
+void report_move(struct report *report, struct report *from)
+{
+	VECTOR_FOREACH(span, &from->spans)
+		*vector_push(&report->spans) = *span;
+	VECTOR_FOREACH(factor, &from->factors)
+		*vector_push(&report->factors) = *factor;
+	VECTOR_FOREACH(note, &from->states)
+		*vector_push(&report->states) = *note;
+	VECTOR_FOREACH(note, &from->outcomes)
+		*vector_push(&report->outcomes) = *note;
+	from->factors.count = from->states.count = from->outcomes.count = 0;
+	report_clear(from);
+}

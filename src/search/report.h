@@ -46,3 +46,6 @@ void report_outcome(struct report *report, uint64_t p, json_t *outcome);
 
 /* Leaves the report empty. */
 void report_clear(struct report *report);
+
+/* Appends all of from to report, and leaves from empty. */
+void report_move(struct report *report, struct report *from);

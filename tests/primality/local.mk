@@ -1,0 +1,27 @@
+check_LIBRARIES += libharness.a
+libharness_a_SOURCES = \
+	tests/primality/faulty_machine.c \
+	tests/primality/harness.c tests/primality/harness.h
+HARNESS_LIBS = libharness.a $(TEST_LIBS)
+HARNESS_LDFLAGS = $(AM_LDFLAGS) -Wl,--undefined=bench \
+	-Wl,--wrap=machine_open,--wrap=machine_enlarge,--wrap=machine_info,--wrap=machine_store \
+	-Wl,--wrap=machine_prepare,--wrap=machine_multiply,--wrap=machine_square \
+	-Wl,--wrap=machine_square_minus_two,--wrap=machine_square_times_three
+
+check_PROGRAMS += tests/primality/verdicts
+TESTS += tests/primality/verdicts
+tests_primality_verdicts_SOURCES = tests/primality/verdicts.c
+tests_primality_verdicts_LDADD = $(HARNESS_LIBS)
+tests_primality_verdicts_LDFLAGS = $(HARNESS_LDFLAGS)
+
+check_PROGRAMS += tests/primality/recovery
+TESTS += tests/primality/recovery
+tests_primality_recovery_SOURCES = tests/primality/recovery.c
+tests_primality_recovery_LDADD = $(HARNESS_LIBS)
+tests_primality_recovery_LDFLAGS = $(HARNESS_LDFLAGS)
+
+check_PROGRAMS += tests/primality/long_runs
+SLOW_TESTS += tests/primality/long_runs
+tests_primality_long_runs_SOURCES = tests/primality/long_runs.c
+tests_primality_long_runs_LDADD = $(HARNESS_LIBS)
+tests_primality_long_runs_LDFLAGS = $(HARNESS_LDFLAGS)

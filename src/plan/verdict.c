@@ -1,0 +1,91 @@
+#include "plan/verdict.h"
+
+enum {
+	RUNS_MAX = 4, /* so many different residues blame the hardware, and one more would settle nothing */
+};
+
+static bool member_is(const json_t *object, const char *key, const char *text)
+{
+	const char *value = json_string_value(json_object_get(object, key));
+
+	return value && strcmp(value, text) == 0;
+}
+
+static bool agree_on(const json_t *left, const json_t *right, const char *key)
+{
+	const json_t *a = json_object_get(left, key), *b = json_object_get(right, key);
+
+	return a == b || json_equal(a, b);
+}
+
+bool outcome_is(const json_t *outcome, const char *worktype)
+{
+	return member_is(outcome, "worktype", worktype);
+}
+
+bool outcome_has_status(const json_t *outcome, const char *status)
+{
+	return member_is(outcome, "status", status);
+}
+
+static bool is_test(const json_t *outcome)
+{
+	return outcome_is(outcome, WORKTYPE_PRP) || outcome_is(outcome, WORKTYPE_LL);
+}
+
+bool outcome_is_verdict(const json_t *outcome)
+{
+	return is_test(outcome) && json_object_get(outcome, "status") && !json_object_get(outcome, "known-factors");
+}
+
+/* Known factors do not change a residue. */
+static bool same_computation(const json_t *left, const json_t *right)
+{
+	return is_test(left) && agree_on(left, right, "worktype") && agree_on(left, right, "iteration");
+}
+
+static bool contradict(const json_t *left, const json_t *right)
+{
+	if (same_computation(left, right))
+		return !agree_on(left, right, "res64");
+	return outcome_is_verdict(left) && outcome_is_verdict(right) && !agree_on(left, right, "status");
+}
+
+bool outcome_is_disputed(const struct facts *facts, const json_t *outcome)
+{
+	const json_t *other;
+	size_t index;
+
+	json_array_foreach(facts->outcomes, index, other)
+		if (contradict(outcome, other))
+			return true;
+	return facts->factors.count > 0 && outcome_is_verdict(outcome) && outcome_has_status(outcome, "P");
+}
+
+bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome)
+{
+	const json_t *other;
+	size_t index;
+
+	json_array_foreach(facts->outcomes, index, other)
+		if (other != outcome && same_computation(outcome, other) && agree_on(outcome, other, "res64"))
+			return true;
+	return false;
+}
+
+bool outcome_wants_rerun(const struct facts *facts, const json_t *outcome)
+{
+	const json_t *other;
+	size_t index, runs = 0;
+
+	if (!outcome_is_disputed(facts, outcome))
+		return false;
+	json_array_foreach(facts->outcomes, index, other) {
+		if (!same_computation(outcome, other))
+			continue;
+		if (outcome_is_confirmed(facts, other))
+			return false;
+		runs++;
+	}
+	return runs < RUNS_MAX;
+}

@@ -1,0 +1,184 @@
+#include "primality/checkpoint.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "common/failure.h"
+#include "common/file.h"
+#include "common/log.h"
+#include "primality/residue.h"
+
+uint64_t random_uint64(void)
+{
+	uint64_t value;
+
+	if (getentropy(&value, sizeof(value)) < 0)
+		abort();
+	return value;
+}
+
+void checkpoint_open(struct checkpoint *checkpoint, const char *state_dir, const struct task_item *item)
+{
+	checkpoint->p = item->exponent;
+	checkpoint->directory = xasprintf("%s/residues", state_dir);
+	checkpoint->state = item->state ? json_deep_copy(item->state)
+					: json_pack("{s:o}", "run", json_sprintf("%016" PRIx64, random_uint64()));
+}
+
+void checkpoint_close(struct checkpoint *checkpoint)
+{
+	free(checkpoint->directory);
+	json_decref(checkpoint->state);
+}
+
+const char *checkpoint_run(const struct checkpoint *checkpoint)
+{
+	return json_string_value(json_object_get(checkpoint->state, "run"));
+}
+
+static int open_file(const struct checkpoint *checkpoint, const char *name, int flags)
+{
+	char *path = xasprintf("%s/%s", checkpoint->directory, name);
+	const int fd = open(path, flags | O_CLOEXEC, 0666);
+	const int rc = fd < 0 ? fail_errno("cannot open %s", path) : fd;
+
+	free(path);
+	return rc;
+}
+
+static int read_copy(const struct checkpoint *checkpoint, const json_t *where, mpz_t value)
+{
+	const char *name = json_string_value(json_object_get(where, "file"));
+	const int fd = open_file(checkpoint, name, O_RDONLY);
+
+	if (fd < 0)
+		return fd;
+
+	const int rc = residue_record_read(fd, name, 0, checkpoint->p, value);
+
+	close(fd);
+	return rc;
+}
+
+static void move_copy(json_t *state, const char *to, const char *from)
+{
+	json_t *where = json_object_get(state, from);
+
+	if (where)
+		json_object_set(state, to, where);
+	json_object_del(state, from);
+}
+
+int checkpoint_read(struct checkpoint *checkpoint, const char *copy, mpz_t value, json_t **ret)
+{
+	while ((*ret = json_object_get(checkpoint->state, copy))) {
+		const int rc = read_copy(checkpoint, *ret, value);
+
+		/* Other failures may pass, and must not cost a good file. */
+		if (rc != -EBADMSG && rc != -ENOENT && rc != -EIO)
+			return rc;
+		log_about((struct log_subject){ checkpoint->p }, LOG_WARNING,
+			  "M%" PRIu64 ": %s; going back to the last good copy, or to the start", checkpoint->p,
+			  failure_text());
+		json_object_del(checkpoint->state, copy);
+		if (strcmp(copy, COPY_LATEST) == 0)
+			move_copy(checkpoint->state, COPY_LATEST, COPY_PREVIOUS);
+	}
+	return 0;
+}
+
+static int write_file(const struct checkpoint *checkpoint, const char *name, const mpz_t value)
+{
+	int rc = directory_make(checkpoint->directory);
+	const int fd = rc < 0 ? rc : open_file(checkpoint, name, O_WRONLY | O_CREAT | O_TRUNC);
+
+	if (fd < 0)
+		return fd;
+	rc = residue_record_write(fd, name, 0, checkpoint->p, value);
+	if (close(fd) < 0 && rc == 0)
+		rc = fail_errno("cannot write %s", name);
+	if (rc < 0) {
+		char *path = xasprintf("%s/%s", checkpoint->directory, name);
+
+		unlink(path);
+		free(path);
+	}
+	return rc;
+}
+
+int checkpoint_write(struct checkpoint *checkpoint, const char *copy, json_t *where, const mpz_t value)
+{
+	const json_int_t serial = json_count(checkpoint->state, "serial") + 1;
+	json_t *name = json_sprintf("M%" PRIu64 "-%s-%lld.residue", checkpoint->p, checkpoint_run(checkpoint), serial);
+	const int rc = write_file(checkpoint, json_string_value(name), value);
+
+	json_object_set_new(where, "file", name);
+	if (rc == 0) {
+		if (strcmp(copy, COPY_LATEST) == 0)
+			move_copy(checkpoint->state, COPY_PREVIOUS, COPY_LATEST);
+		json_object_set(checkpoint->state, copy, where);
+		json_object_set_new(checkpoint->state, "serial", json_integer(serial));
+	}
+	json_decref(where);
+	return rc;
+}
+
+void checkpoint_forget(struct checkpoint *checkpoint)
+{
+	json_object_del(checkpoint->state, COPY_LATEST);
+	json_object_del(checkpoint->state, COPY_PREVIOUS);
+}
+
+static json_t *files_of(const json_t *state)
+{
+	static const char *const copies[] = { COPY_LATEST, COPY_PREVIOUS, COPY_ANCHOR };
+	json_t *files = json_array();
+
+	/* Appending NULL does nothing. */
+	for (size_t i = 0; i < ARRAY_LENGTH(copies); i++)
+		json_array_append(files, json_object_get(json_object_get(state, copies[i]), "file"));
+	json_array_append(files, json_object_get(state, "points"));
+	return files;
+}
+
+static int sync_file(const struct checkpoint *checkpoint, const char *name, int (*flush)(int fd))
+{
+	const int fd = open_file(checkpoint, name, O_RDONLY);
+
+	if (fd < 0) /* A file that is gone is dealt with when it is needed. */
+		return fd == -ENOENT ? 0 : fd;
+
+	const int rc = flush(fd) < 0 ? fail_errno("cannot sync %s/%s", checkpoint->directory, name) : 0;
+
+	close(fd);
+	return rc;
+}
+
+static int sync_files(const struct checkpoint *checkpoint)
+{
+	json_t *files = files_of(checkpoint->state), *name;
+	size_t index;
+	int rc = 0;
+
+	json_array_foreach(files, index, name)
+		if (rc == 0)
+			rc = sync_file(checkpoint, json_string_value(name), fsync);
+	json_decref(files);
+	return rc < 0 ? rc : sync_file(checkpoint, ".", fsync);
+}
+
+int checkpoint_commit(const struct checkpoint *checkpoints, size_t count, struct report *report)
+{
+	/* Thousands of lanes cannot each wait for the disk. */
+	const int rc = count > 1 ? sync_file(checkpoints, ".", syncfs) : sync_files(checkpoints);
+
+	for (size_t i = 0; i < count && rc == 0; i++) {
+		json_t *state = json_deep_copy(checkpoints[i].state);
+
+		json_object_set_new(state, "files", files_of(state));
+		report_state(report, checkpoints[i].p, state);
+	}
+	return rc;
+}

@@ -1,0 +1,11 @@
+/* prp.h - the Fermat test to base 3, of Mp or of what known factors leave of it.
+ *
+ * Options:
+ *   "iterations"      stop after so many squarings, at most p, and give no verdict
+ *   "known-factors"   decimal strings whose least common multiple is a proper divisor of Mp */
+#pragma once
+#include "search/task.h"
+
+extern const struct task_kind prp_task;
+
+double prp_squarings_left(const struct task_item *item);
