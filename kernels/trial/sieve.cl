@@ -1,0 +1,175 @@
+/* sieve.cl - strikes the multiples of small primes from q = first + step * (offset + wheel * j).
+ *
+ * A table is made once for each first, step and wheel. A work group then sieves the j of one offset in local memory,
+ * and its items draw the survivors. Build options:
+ *   GROUP            items in a work group
+ *   STRIPED_PRIMES   how many of the primes strike often enough to be shared among 32 items
+ */
+
+#define AT_ONCE 8
+
+#if GROUP == 1
+#define SET_BITS(word, bits) (*(word) |= (bits))
+#define DRAW(counter) ((*(counter))++)
+#define DRAW_COUNTERS 1
+#else
+#define SET_BITS(word, bits) atomic_or(word, bits)
+#define DRAW(counter) atomic_inc(counter)
+#define DRAW_COUNTERS 2 /* a single one would be drawn from by a costly vote of the whole warp */
+#endif
+
+/* Whether the condition holds for an item that this one should keep in step with; those all ask together. An NVIDIA
+ * warp that splits in a loop with an atomic stays split, at a third of the speed, until it votes. */
+INLINE bool any_in_step(bool condition)
+{
+#if PTX
+	uint any;
+
+	__asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, -1; selp.u32 %0, 1, 0, p; }"
+			 : "=r"(any)
+			 : "r"((uint)condition));
+	return any;
+#else
+	return condition;
+#endif
+}
+
+/* The first j that a prime strikes is linear in the offset, modulo the prime. As a 32-bit fraction of the prime it
+ * wraps by itself: j = (origin + offset * slope) * prime / 2^32. Both are rounded at the middle offset, and the origin
+ * lies half way between two j, so this is exact while (wheel / 4 + 1 / 2) * prime < 2^31. */
+typedef struct {
+	uint prime, origin, slope;
+} sieve_entry;
+
+/* 1 / value modulo a prime under 2^31, or 0 for 0. */
+static uint inverse_modulo(uint value, uint prime)
+{
+	uint a = prime, b = value;
+	int x = 0, y = 1;
+
+	while (b != 0) {
+		const uint quotient = a / b, rest = a - quotient * b;
+		const int next = x - (int)quotient * y;
+
+		a = b, b = rest;
+		x = y, y = next;
+	}
+	return x < 0 ? x + prime : x;
+}
+
+/* halves / 2 as the nearest fraction of the prime. */
+static uint fraction_of(ulong halves, uint prime)
+{
+	return ((halves << 31) + prime / 2) / prime;
+}
+
+static sieve_entry sieve_entry_of(uint prime, ulong2 first, ulong step, uint wheel)
+{
+	const ulong step_rest = step % prime, inverse = inverse_modulo(step_rest * wheel % prime, prime);
+
+	/* A prime of the step or the wheel divides no q. It gets a first j that is past any block. */
+	if (inverse == 0)
+		return (sieve_entry){ 1U << 31, 1U << 31, 0 };
+
+	const ulong high_rest = upsample((uint)(first.y % prime), (uint)(first.x >> 32)) % prime;
+	const ulong first_rest = upsample((uint)high_rest, (uint)first.x) % prime;
+	const ulong middle_j = (first_rest + step_rest * (wheel / 2)) * (prime - inverse) % prime;
+	const uint slope = fraction_of(2 * (step_rest * (prime - inverse) % prime), prime);
+
+	return (sieve_entry){ prime, fraction_of(2 * middle_j + 1, prime) - wheel / 2 * slope, slope };
+}
+
+INLINE uint first_struck(sieve_entry entry, uint offset)
+{
+	return mul_hi(entry.origin + offset * entry.slope, entry.prime);
+}
+
+/* Every 32nd multiple of a prime falls on the same bit of its word, so a stripe of them needs no shifts. */
+INLINE void strike_in_stripes(local uint *block, uint length, global const sieve_entry *table, uint primes, uint offset)
+{
+	const uint words = (length + 31) / 32;
+
+	for (uint stripe = get_local_id(0); stripe < 32 * primes; stripe += GROUP) {
+		const sieve_entry entry = table[stripe / 32];
+		const uint j = first_struck(entry, offset) + stripe % 32 * entry.prime, bit = 1U << j % 32;
+		uint word = j / 32;
+
+#pragma unroll 4
+		for (uint left = words / entry.prime; left > 0; left--, word += entry.prime)
+			SET_BITS(block + word, bit);
+		if (word < words)
+			SET_BITS(block + word, bit);
+	}
+}
+
+/* Items take AT_ONCE primes at a time, to wait for memory only once. Past the end they repeat the last, to no effect.
+ */
+INLINE void strike_singly(local uint *block, uint length, global const sieve_entry *table, uint primes, uint offset,
+			  bool repeating)
+{
+	for (uint i = get_local_id(0); any_in_step(i < primes); i += AT_ONCE * GROUP) {
+		sieve_entry entries[AT_ONCE];
+
+#pragma unroll
+		for (uint n = 0; n < AT_ONCE; n++)
+			entries[n] = table[min(i + n * GROUP, primes - 1)];
+#pragma unroll
+		for (uint n = 0; n < AT_ONCE; n++) {
+			for (uint j = first_struck(entries[n], offset); j < length; j += entries[n].prime) {
+				SET_BITS(block + j / 32, 1U << j % 32);
+				if (!repeating)
+					break;
+			}
+			if (repeating)
+				any_in_step(true);
+		}
+	}
+}
+
+/* Sets bit j of the block for each j < length that a prime of the table strikes, and the rest of the last word.
+ * Only the first repeating primes may be under the length. The whole group calls this, and it starts drawn at 0. */
+INLINE void sieve_block(local uint *block, local uint *drawn, uint length, global const sieve_entry *table,
+			uint repeating, uint primes, uint offset)
+{
+	const uint words = (length + 31) / 32, striped = min(repeating, (uint)STRIPED_PRIMES);
+
+	if (get_local_id(0) < DRAW_COUNTERS)
+		drawn[get_local_id(0)] = 0;
+	for (uint word = get_local_id(0); word < words; word += GROUP)
+		block[word] = word < length / 32 ? 0 : ~0U << length % 32;
+	barrier(CLK_LOCAL_MEM_FENCE);
+	strike_in_stripes(block, length, table, striped, offset);
+	strike_singly(block, length, table + striped, repeating - striped, offset, true);
+	strike_singly(block, length, table + repeating, primes - repeating, offset, false);
+	barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+/* What an item has left of the word that it drew last. Items draw words as they run out, so all stay busy until the
+ * block is used up, with no list of survivors and no barrier. Start it zeroed. */
+typedef struct {
+	uint word, survivors;
+} sieve_cursor;
+
+INLINE bool is_spent(const sieve_cursor *cursor, uint words)
+{
+	return cursor->survivors == 0 && cursor->word < words;
+}
+
+/* Gives the next survivor and true, or leaves *j and gives false when none is left. */
+INLINE bool sieve_next(local const uint *block, local uint *drawn, uint length, sieve_cursor *cursor, uint *j)
+{
+	const uint words = (length + 31) / 32, counter = get_local_id(0) % DRAW_COUNTERS;
+
+	do {
+		if (is_spent(cursor, words)) {
+			cursor->word = DRAW(drawn + counter) * DRAW_COUNTERS + counter;
+			cursor->survivors = cursor->word < words ? ~block[cursor->word] : 0;
+		}
+	} while (any_in_step(is_spent(cursor, words)));
+
+	const uint lowest = cursor->survivors & -cursor->survivors;
+
+	cursor->survivors ^= lowest;
+	*j = lowest ? 32 * cursor->word + 31 - clz(lowest) : *j;
+	return lowest != 0;
+}
