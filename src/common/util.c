@@ -41,6 +41,11 @@ char *xasprintf(const char *format, ...)
 	return or_abort(length < 0 ? NULL : text);
 }
 
+FILE *xmemstream(char **text, size_t *size)
+{
+	return or_abort(open_memstream(text, size));
+}
+
 double monotonic_seconds(void)
 {
 	struct timespec now;

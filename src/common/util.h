@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/param.h> /* MIN, MAX */
 
 typedef unsigned __int128 u128;
@@ -17,6 +18,8 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc)
 void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull, malloc));
 char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, malloc, format(printf, 1, 2)));
+/* As open_memstream. */
+FILE *xmemstream(char **text, size_t *size) __attribute__((returns_nonnull));
 
 /* Seconds on a clock that never steps. */
 double monotonic_seconds(void);

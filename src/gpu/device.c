@@ -3,6 +3,7 @@
 #include <CL/cl_ext.h>
 #include <stdio.h>
 
+#include "common/file.h"
 #include "gpu/vendors.h"
 
 enum {
@@ -122,8 +123,9 @@ static void add_platform(struct device_list *list, cl_platform_id platform, bool
 
 static void set_cache(const char *variable, const char *cache_dir, const char *name)
 {
-	char *path = xasprintf("%s/%s", cache_dir, name);
+	char *path = xasprintf("%s/" KERNEL_CACHE_DIRECTORY "/%s", cache_dir, name);
 
+	directory_make(path);
 	setenv(variable, path, 0);
 	free(path);
 }

@@ -4,6 +4,8 @@
 
 #include "common/vector.h"
 
+#define KERNEL_CACHE_DIRECTORY "kernels" /* below the cache directory */
+
 struct device_info {
 	cl_device_id id;
 	unsigned index; /* GPUs come first */

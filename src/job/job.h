@@ -61,6 +61,9 @@ enum {
 int job_parse(const char *text, bool open_files, struct job *ret);
 void job_clear(struct job *job);
 
+/* The verb that word is, or is a slip of the keyboard away from; else NULL. */
+const char *job_nearest_verb(const char *word);
+
 static inline bool job_has(const struct job *job, enum job_option_name name)
 {
 	return job->options[name].given;

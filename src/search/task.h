@@ -3,8 +3,8 @@
  * A worker calls start, then step until it says TASK_DONE, with checkpoint between steps now and then and once more
  * at the end, then free. It may stop after any checkpoint, or be killed at any moment: what a task has not reported
  * is simply done again. After a failure it calls only free. These failures mean more than "the device is at fault":
- *   -ENOTSUP, -ENOMEM, -ERANGE   this device or back end cannot do the task; the job is blamed
- *   -ENOSPC, -EDQUOT, -EFBIG     the disk is full; the task is tried again later */
+ *   -ENOTSUP, -ENOMEM, -ERANGE, -EDOM, -ENOENT, -EINVAL   this worker cannot do the job; if none can, it is parked
+ *   -ENOSPC, -EDQUOT, -EFBIG, -EROFS                      the disk takes no more; the task is tried again later */
 #pragma once
 #include <jansson.h>
 

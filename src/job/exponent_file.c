@@ -1,0 +1,143 @@
+#include "job/exponent_file.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "common/failure.h"
+#include "common/number.h"
+#include "common/text.h"
+#include "job/job.h"
+
+#define SEPARATORS "\t;,|"
+
+struct table {
+	bool in_data;
+	char separator; /* 0 until a header has named the exponents' column */
+	size_t column;
+	char other_separator; /* of a header whose columns are not understood */
+};
+
+/* Cuts the next cell off *rest, without its quotes; *rest is NULL after the last. */
+static char *next_cell(char **rest, char separator)
+{
+	char *cell = *rest, *out = cell, *in = cell;
+	bool quoted = false;
+
+	for (; *in && (quoted || *in != separator); in++)
+		if (*in == '"')
+			quoted = !quoted;
+		else
+			*out++ = *in;
+	*rest = *in ? in + 1 : NULL;
+	*out = '\0';
+	return text_trim(cell);
+}
+
+static bool begins_with_number(const char *text)
+{
+	text += strspn(text, " \t,;\"'=-");
+	return isdigit((unsigned char)text[toupper((unsigned char)*text) == 'M']);
+}
+
+static bool find_column(struct table *table, const char *line, char separator)
+{
+	char *copy = xstrdup(line), *rest = copy;
+	bool found = false;
+
+	for (size_t column = 0; rest && !found; column++) {
+		const char *cell = next_cell(&rest, separator);
+
+		found = strncasecmp(cell, "exponent", strlen("exponent")) == 0 || strcasecmp(cell, "p") == 0;
+		if (found)
+			*table = (struct table){ .separator = separator, .column = column };
+	}
+	free(copy);
+	return found;
+}
+
+static bool has_second_cell(const char *line, char separator)
+{
+	char *copy = xstrdup(line), *rest = copy;
+	unsigned cells = 0;
+
+	while (rest)
+		cells += *next_cell(&rest, separator) != '\0';
+	free(copy);
+	return cells > 1;
+}
+
+static void read_title(struct table *table, const char *line)
+{
+	const char *cut = strpbrk(line, SEPARATORS);
+
+	for (const char *separator = SEPARATORS; *separator; separator++)
+		if (strchr(line, *separator) && find_column(table, line, *separator))
+			return;
+	table->other_separator = cut && has_second_cell(line, *cut) ? *cut : '\0';
+}
+
+/* Spreadsheets mark a number that is to stay text as '127 or ="127". */
+static int add_cell(exponent_set *set, const char *cell)
+{
+	return exponent_set_add_word(set, cell + strspn(cell, "'="));
+}
+
+static int read_column(const struct table *table, char *line, exponent_set *set)
+{
+	const char *cell = "";
+
+	for (size_t column = 0; column <= table->column; column++)
+		cell = line ? next_cell(&line, table->separator) : "";
+	return *cell ? add_cell(set, cell) : fail(-EINVAL, "column %zu, of the exponents, is empty", table->column + 1);
+}
+
+static int read_list(char *line, exponent_set *set)
+{
+	int rc = 0;
+
+	/* A blank keeps "1,279","2,203" apart once the quotes are gone. */
+	for (char *c = line; *c; c++)
+		if (*c == '\t' || *c == ';' || (*c == ',' && (c[1] == '"' || (c > line && c[-1] == '"'))))
+			*c = ' ';
+	while (line && rc == 0)
+		rc = add_cell(set, next_cell(&line, ' '));
+	return rc;
+}
+
+static int read_line(struct table *table, char *line, exponent_set *set)
+{
+	const char *content = line + strspn(line, " \t,;\"|");
+
+	if (!*content || *content == '#' || strncmp(content, "//", 2) == 0)
+		return 0;
+	table->in_data |= begins_with_number(line) || (table->separator && strpbrk(line, "0123456789"));
+	if (!table->in_data) {
+		read_title(table, line);
+		return 0;
+	}
+	if (!table->separator && table->other_separator && has_second_cell(line, table->other_separator) &&
+	    !number_is_grouped(text_trim(line)))
+		return fail(-EINVAL, "it is unclear which column holds the exponents: head that one 'exponent'");
+	return table->separator ? read_column(table, line, set) : read_list(text_strip_comment(line), set);
+}
+
+int exponent_set_add_file(exponent_set *set, const char *path)
+{
+	const size_t count_before = set->count;
+	struct table table = { 0 };
+	char *text;
+	int rc = text_read_file(path, JOB_TEXT_MAX, &text);
+
+	if (rc < 0)
+		return rc;
+
+	char *rest = text;
+
+	for (size_t number = 1; rest && rc == 0; number++)
+		if (read_line(&table, strsep(&rest, "\n"), set) < 0)
+			rc = fail_within(-EINVAL, "%s, line %zu", path, number);
+	free(text);
+	if (rc == 0 && set->count == count_before)
+		rc = fail(-EINVAL, "%s holds no exponent; in a table, head their column 'exponent'", path);
+	return rc;
+}

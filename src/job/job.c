@@ -1,0 +1,270 @@
+#include "job/job.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <strings.h>
+
+#include "arith/candidates.h"
+#include "common/failure.h"
+#include "common/number.h"
+#include "common/text.h"
+#include "common/wide.h"
+#include "job/exponent_file.h"
+#include "job/work_line.h"
+#include "square/machine.h"
+
+#define BLANKS " \t\r\n"
+#define BOUND_MAX ((u128)1 << 48)
+
+enum {
+	SEARCH = 1 << JOB_SEARCH,
+	FACTOR = 1 << JOB_FACTOR,
+	PM1 = 1 << JOB_PM1,
+	PRP = 1 << JOB_PRP,
+	LL = 1 << JOB_LL,
+	ANY = (1 << JOB_VERB_COUNT) - 1,
+};
+
+/* A certification has no verb: it comes only as a work line. */
+static const char *const verbs[JOB_VERB_COUNT] = {
+	[JOB_SEARCH] = "search", [JOB_FACTOR] = "factor", [JOB_PM1] = "pm1", [JOB_PRP] = "prp", [JOB_LL] = "ll",
+};
+
+static const struct option_rule {
+	const char *name;
+	enum {
+		FLAG,
+		NUMBER,
+		RANGE,
+		RANGE_OR_HIGH
+	} shape;
+	unsigned verbs;
+	u128 least, most;
+} rules[OPTION_COUNT] = {
+	[OPTION_BITS] = { "bits", RANGE_OR_HIGH, FACTOR, 0, CANDIDATE_BITS_MAX },
+	[OPTION_K] = { "k", RANGE, FACTOR, 0, U128_MAX },
+	[OPTION_ALL] = { "all", FLAG, FACTOR },
+	[OPTION_B1] = { "b1", NUMBER, PM1, 1, BOUND_MAX },
+	[OPTION_B2] = { "b2", NUMBER, PM1, 1, BOUND_MAX },
+	[OPTION_PROOF] = { "proof", NUMBER, PRP | SEARCH, 0, 13 },
+	[OPTION_COFACTOR] = { "cofactor", FLAG, PRP },
+	[OPTION_ITERATIONS] = { "iterations", NUMBER, PRP | LL, 1, UINT32_MAX },
+	[OPTION_SHIFT] = { "shift", NUMBER, LL, 0, UINT32_MAX },
+	[OPTION_AGAIN] = { "again", FLAG, ANY },
+	[OPTION_PRIORITY] = { "priority", NUMBER, ANY, 1, 9 },
+};
+
+const char *job_nearest_verb(const char *word)
+{
+	for (size_t i = 0; i < JOB_VERB_COUNT; i++)
+		if (verbs[i] && text_distance(word, verbs[i]) <= strlen(verbs[i]) / 3)
+			return verbs[i];
+	return NULL;
+}
+
+static int read_value(const struct option_rule *rule, const char *value, struct job_option *option)
+{
+	bool is_range;
+
+	if (!value != (rule->shape == FLAG))
+		return fail(-EINVAL, value ? "takes no value" : "needs a value");
+	if (!value)
+		return 0;
+	if (number_parse_range(value, &option->low, &option->high, &is_range) < 0)
+		return -EINVAL;
+	if (is_range && rule->shape == NUMBER)
+		return fail(-EINVAL, "takes one number, not a range");
+	if (!is_range && rule->shape != RANGE)
+		option->low = 0;
+	return 0;
+}
+
+static int refuse_word(const char *word, bool first)
+{
+	const char *nearest = first ? job_nearest_verb(word) : NULL;
+
+	for (size_t i = 0; i < OPTION_COUNT && !nearest; i++)
+		if (text_distance(word, rules[i].name) <= strlen(rules[i].name) / 3)
+			nearest = rules[i].name;
+	if (nearest)
+		return fail(-EINVAL, "unknown word '%.40s': did you mean '%s'?", word, nearest);
+	return fail(-EINVAL, "'%.40s' is not a verb, an option or an exponent", word);
+}
+
+static int read_option(struct job *job, char *word, bool first)
+{
+	const char *name = strsep(&word, "=");
+
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		if (strcasecmp(name, rules[i].name) != 0)
+			continue;
+		if (!(rules[i].verbs & 1U << job->verb))
+			return fail(-EINVAL, "'%s' is not an option of %s", rules[i].name, verbs[job->verb]);
+		if (job->options[i].given)
+			return fail(-EINVAL, "'%s' is given twice", rules[i].name);
+		job->options[i].given = true;
+		return read_value(&rules[i], word, &job->options[i]) < 0 ? fail_within(-EINVAL, "%s", rules[i].name)
+									 : 0;
+	}
+	return refuse_word(name, first);
+}
+
+static int read_word(struct job *job, char *word, bool first, bool open_files)
+{
+	for (size_t i = 0; first && i < JOB_VERB_COUNT; i++)
+		if (verbs[i] && strcasecmp(word, verbs[i]) == 0) {
+			job->verb = i;
+			return 0;
+		}
+	if (*word == '@' && !open_files)
+		return fail(-EINVAL, "the daemon opens no file for a client: send the exponents themselves");
+	if (*word == '@')
+		return exponent_set_add_file(&job->exponents, word + 1) < 0 ? -EINVAL : 0;
+
+	const bool is_mersenne = toupper((unsigned char)*word) == 'M' && isdigit((unsigned char)word[1]);
+
+	if (isalpha((unsigned char)*word) && !is_mersenne)
+		return read_option(job, word, first);
+	return exponent_set_add_word(&job->exponents, word);
+}
+
+/* Joins "bits = 76 .. 77" into one word, in place. */
+static void close_gaps(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in;) {
+		const size_t gap = strspn(in, BLANKS);
+		const bool after_joint =
+			out > text && (out[-1] == '=' || (out > text + 1 && out[-1] == '.' && out[-2] == '.'));
+
+		in += gap;
+		if (gap == 0)
+			*out++ = *in++;
+		else if (!after_joint && *in != '=' && strncmp(in, "..", 2) != 0)
+			*out++ = ' ';
+	}
+	*out = '\0';
+}
+
+static int read_words(struct job *job, char *text, bool open_files)
+{
+	char *position;
+	int rc = 0;
+
+	close_gaps(text);
+	for (char *word = strtok_r(text, " ", &position); word && rc == 0; word = strtok_r(NULL, " ", &position))
+		rc = read_word(job, word, word == text, open_files);
+	exponent_set_normalize(&job->exponents);
+	return rc;
+}
+
+static int check_factor_range(const struct job *job, uint64_t largest)
+{
+	const struct job_option *bits = &job->options[OPTION_BITS], *k = &job->options[OPTION_K];
+	const u128 k_limit = first_k_from_bits(largest, CANDIDATE_BITS_MAX);
+
+	if (bits->given && k->given)
+		return fail(-EINVAL, "give bits= or k=, not both");
+	if (bits->given && MAX(bits->low, 1) >= bits->high)
+		return fail(-EINVAL, "bits=LO..HI means 2^LO <= q < 2^HI, so HI must be above LO and above 1");
+	if (k->given && k->high == 0)
+		return fail(-EINVAL, "k begins at 1");
+	if (k->given && k->high >= k_limit)
+		return fail(-EINVAL, "q = 2kp + 1 must be below 2^%d, so for p = %" PRIu64 " k ends at %s",
+			    CANDIDATE_BITS_MAX, largest, u128_text(k_limit - 1).digits);
+	return 0;
+}
+
+static int check_job(const struct job *job)
+{
+	if (job->exponents.count == 0)
+		return fail(-EINVAL, "the job names no prime exponent");
+
+	const uint64_t largest = job->exponents.items[job->exponents.count - 1].last;
+
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		const struct job_option *option = &job->options[i];
+
+		if (option->given && (option->high < rules[i].least || option->high > rules[i].most))
+			return fail(-EINVAL, "%s must be from %s to %s", rules[i].name,
+				    u128_text(rules[i].least).digits, u128_text(rules[i].most).digits);
+	}
+	if (job_has(job, OPTION_B2) && job_number(job, OPTION_B2) < job_number(job, OPTION_B1))
+		return fail(-EINVAL, "b2 must be at least b1");
+	if (job->verb == JOB_CERT && !job_has(job, OPTION_ITERATIONS))
+		return fail(-EINVAL, "a Cert line needs at least one squaring");
+	if (job->verb != JOB_SEARCH && job->verb != JOB_FACTOR && largest > MACHINE_MAX_EXPONENT)
+		return fail(-EINVAL, "past exponent %" PRIu64 " only trial factoring is possible",
+			    MACHINE_MAX_EXPONENT);
+	return check_factor_range(job, largest);
+}
+
+static char *canonical_text(const struct job *job)
+{
+	char *exponents = exponent_set_text(&job->exponents), options[OPTION_COUNT * 96] = "", *out = options;
+
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		const struct job_option *option = &job->options[i];
+
+		if (!option->given)
+			continue;
+		out = stpcpy(stpcpy(out, " "), rules[i].name);
+		if (rules[i].shape != FLAG)
+			out = stpcpy(out, "=");
+		if (rules[i].shape == RANGE || option->low > 0)
+			out = stpcpy(stpcpy(out, u128_text(option->low).digits), "..");
+		if (rules[i].shape != FLAG)
+			out = stpcpy(out, u128_text(option->high).digits);
+	}
+
+	char *text = xasprintf("%s %s%s", verbs[job->verb], exponents, options);
+
+	free(exponents);
+	return text;
+}
+
+static bool is_plain_ascii(const char *text)
+{
+	while (*text == '\t' || (*text >= ' ' && *text <= '~'))
+		text++;
+	return *text == '\0';
+}
+
+int job_parse(const char *text, bool open_files, struct job *ret)
+{
+	if (strnlen(text, JOB_TEXT_MAX + 1) > JOB_TEXT_MAX)
+		return fail(-EINVAL, "a job may be %d bytes long at most", JOB_TEXT_MAX);
+
+	char *copy = xstrdup(text), *line = text_strip_comment(copy);
+	struct job job = { 0 };
+	int rc;
+
+	if (!is_work_line(line))
+		rc = read_words(&job, line, open_files);
+	else if (!is_plain_ascii(line))
+		rc = fail(-EINVAL, "a work line is one line of ASCII");
+	else
+		rc = work_line_parse(line, &job);
+	if (rc == 0)
+		rc = check_job(&job);
+	if (rc == 0)
+		job.text = job.terms.from_line ? xstrdup(line) : canonical_text(&job);
+	if (rc == 0 && strlen(job.text) > JOB_TEXT_MAX)
+		rc = fail(-EINVAL, "written out, the job is longer than the limit of %d bytes", JOB_TEXT_MAX);
+	free(copy);
+	if (rc < 0) {
+		job_clear(&job);
+		return -EINVAL;
+	}
+	*ret = job;
+	return 0;
+}
+
+void job_clear(struct job *job)
+{
+	vector_free(&job->exponents);
+	json_decref(job->terms.known_factors);
+	free(job->text);
+	*job = (struct job){ 0 };
+}

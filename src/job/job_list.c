@@ -1,0 +1,100 @@
+#include "job/job_list.h"
+
+#include <ctype.h>
+
+#include "common/failure.h"
+#include "common/log.h"
+#include "common/text.h"
+
+static int add_job(job_list *jobs, const char *text)
+{
+	struct job job;
+	const int rc = job_parse(text, true, &job);
+
+	if (rc == 0)
+		*vector_push(jobs) = job;
+	return rc;
+}
+
+int job_list_add_words(job_list *jobs, char *const *words, size_t count)
+{
+	size_t length = 1;
+
+	for (size_t i = 0; i < count; i++)
+		length += strlen(words[i]) + 1;
+
+	char *text = xcalloc(length, 1), *out = text;
+
+	for (size_t i = 0; i < count; i++)
+		out = stpcpy(stpcpy(out, words[i]), " ");
+
+	const int rc = add_job(jobs, text);
+
+	free(text);
+	return rc;
+}
+
+/* A spreadsheet pads a row with empty cells, and quotes a cell that holds a comma, doubling the quotes inside. */
+static char *unwrap_cell(char *line)
+{
+	size_t length = strlen(line);
+
+	while (length > 0 && strchr(",; \t", line[length - 1]))
+		line[--length] = '\0';
+	if (length < 2 || line[0] != '"' || line[length - 1] != '"')
+		return line;
+
+	char *out = line;
+
+	for (size_t i = 1; i < length - 1; i += line[i] == '"' ? 2 : 1)
+		*out++ = line[i];
+	*out = '\0';
+	return line;
+}
+
+/* A job with a slip in it must not pass for a title. */
+static bool is_title(const char *line)
+{
+	if (!strpbrk(line, "0123456789@"))
+		return true;
+
+	char *word = xasprintf("%.*s", (int)strcspn(line, " \t"), line);
+	const bool like_a_job = job_nearest_verb(word) || strpbrk(word, "0123456789@") || strchr(line, '=');
+
+	free(word);
+	return !like_a_job;
+}
+
+int job_list_add_file(job_list *jobs, const char *path)
+{
+	const size_t count_before = jobs->count;
+	char *text;
+	int rc = text_read_file(path, JOB_TEXT_MAX, &text);
+
+	if (rc < 0)
+		return rc;
+
+	char *rest = text;
+
+	for (size_t number = 1; rest && rc == 0; number++) {
+		const char *line = text_strip_comment(unwrap_cell(text_trim(strsep(&rest, "\n"))));
+
+		if (!*line || *line == '[')
+			continue;
+		if (jobs->count == count_before && is_title(line))
+			log_info("%s, line %zu: taking '%s' for a title", path, number, text_abbreviate(line).text);
+		else if (add_job(jobs, line) < 0)
+			rc = fail_within(-EINVAL, "%s, line %zu", path, number);
+	}
+	free(text);
+	if (rc == 0 && jobs->count == count_before)
+		rc = fail(-EINVAL, "%s holds no job", path);
+	return rc;
+}
+
+void job_list_free(job_list *jobs)
+{
+	VECTOR_FOREACH(job, jobs)
+		job_clear(job);
+	vector_free(jobs);
+}

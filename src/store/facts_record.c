@@ -1,0 +1,166 @@
+/* A record is a run of numbers, each in 7-bit groups, low first, with the top bit set on all but the last:
+ *
+ *   trial_time, trial_backend, RANGES
+ *   the count of second passes, and for each: job_id, RANGES
+ *   the count of factors, and for each: 2 * bytes + composite, then that many plain bytes, low first
+ *   the rest, if any: the JSON object {"outcomes", "states"}
+ *
+ * RANGES is a count, then each begin and end as the step from the one before. A swept exponent takes about 20 bytes. */
+#include "store/facts_record.h"
+
+#include <inttypes.h>
+
+#include "common/failure.h"
+#include "common/json.h"
+
+static void write_number(byte_buffer *out, u128 number)
+{
+	do {
+		const char group = (char)((number & 0x7f) | (number > 0x7f ? 0x80 : 0));
+
+		buffer_add(out, &group, 1);
+		number >>= 7;
+	} while (number);
+}
+
+static void write_ranges(byte_buffer *out, const k_ranges *ranges)
+{
+	u128 last = 0;
+
+	write_number(out, ranges->count);
+	VECTOR_FOREACH(range, ranges) {
+		write_number(out, range->begin - last);
+		write_number(out, range->end - range->begin);
+		last = range->end;
+	}
+}
+
+void facts_save(struct store *store, const struct facts *facts)
+{
+	byte_buffer out = { 0 };
+
+	buffer_reserve(&out, 64);
+	write_number(&out, facts->trial_time);
+	write_number(&out, facts->trial_backend);
+	write_ranges(&out, &facts->covered);
+	write_number(&out, facts->second_passes.count);
+	VECTOR_FOREACH(pass, &facts->second_passes) {
+		write_number(&out, pass->job_id);
+		write_ranges(&out, &pass->covered);
+	}
+	write_number(&out, facts->factors.count);
+	VECTOR_FOREACH(factor, &facts->factors) {
+		const size_t bytes = mpz_sizeinbase(factor->value, 256);
+
+		write_number(&out, 2 * bytes + factor->composite);
+		mpz_export(buffer_reserve(&out, bytes), NULL, -1, 1, 0, 0, factor->value);
+		out.count += bytes;
+	}
+	if (facts->outcomes || facts->states) {
+		json_t *rest = json_pack("{s:O*, s:O*}", "outcomes", facts->outcomes, "states", facts->states);
+
+		buffer_add_json_line(&out, rest);
+		json_decref(rest);
+	}
+	store_put(store, TABLE_FACTS, facts->exponent, out.items, out.count);
+	vector_free(&out);
+}
+
+struct reader {
+	const char *next, *end;
+	bool bad;
+};
+
+static u128 read_number(struct reader *in)
+{
+	u128 number = 0;
+
+	for (unsigned shift = 0; shift < 128 && in->next < in->end; shift += 7) {
+		const unsigned char group = *in->next++;
+
+		number |= (u128)(group & 0x7f) << shift;
+		if (group < 0x80)
+			return number;
+	}
+	in->bad = true;
+	return 0;
+}
+
+static void read_ranges(struct reader *in, k_ranges *ranges)
+{
+	u128 last = 0;
+
+	for (u128 count = read_number(in); count > 0 && !in->bad; count--) {
+		struct k_range *range = vector_push(ranges);
+
+		range->begin = last + read_number(in);
+		range->end = last = range->begin + read_number(in);
+	}
+}
+
+static void read_factors(struct reader *in, struct facts *facts)
+{
+	for (u128 count = read_number(in); count > 0; count--) {
+		const u128 head = read_number(in), bytes = head / 2;
+
+		in->bad |= bytes > (size_t)(in->end - in->next);
+		if (in->bad)
+			return;
+
+		struct factor *factor = vector_push(&facts->factors);
+
+		factor->composite = head & 1;
+		mpz_init(factor->value);
+		mpz_import(factor->value, (size_t)bytes, -1, 1, 0, 0, in->next);
+		in->next += bytes;
+	}
+}
+
+static int decode(struct record record, struct facts *facts)
+{
+	struct reader in = { record.content, record.content + record.size };
+
+	facts->exponent = record.key;
+	facts->trial_time = (int64_t)read_number(&in);
+	facts->trial_backend = (enum backend)(read_number(&in) % BACKEND_COUNT);
+	read_ranges(&in, &facts->covered);
+	for (u128 count = read_number(&in); count > 0 && !in.bad; count--) {
+		struct second_pass *pass = vector_push(&facts->second_passes);
+
+		pass->job_id = (uint64_t)read_number(&in);
+		read_ranges(&in, &pass->covered);
+	}
+	read_factors(&in, facts);
+	if (!in.bad && in.next < in.end) {
+		json_t *rest = json_loadb(in.next, in.end - in.next, 0, NULL);
+
+		in.bad = !rest;
+		facts->outcomes = json_incref(json_object_get(rest, "outcomes"));
+		facts->states = json_incref(json_object_get(rest, "states"));
+		json_decref(rest);
+	}
+	if (!in.bad)
+		return 1;
+	facts_clear(facts);
+	return fail(-EBADMSG, "the store's record of M%" PRIu64 " cannot be understood", record.key);
+}
+
+int facts_load(struct store *store, uint64_t p, struct facts *ret)
+{
+	struct record record;
+	int rc = store_get(store, TABLE_FACTS, p, &record);
+
+	*ret = (struct facts){ .exponent = p };
+	if (rc > 0)
+		rc = decode(record, ret);
+	return MIN(rc, 0);
+}
+
+int facts_seek(struct store *store, uint64_t p, struct facts *ret)
+{
+	struct record record;
+	const int rc = store_seek(store, TABLE_FACTS, p, &record);
+
+	*ret = (struct facts){ 0 };
+	return rc > 0 ? decode(record, ret) : rc;
+}

@@ -1,0 +1,12 @@
+/* facts_record.h - facts in the store. The caller clears what it gets. */
+#pragma once
+#include "store/facts.h"
+#include "store/store.h"
+
+/* An exponent without a sound record gives empty facts. */
+int facts_load(struct store *store, uint64_t p, struct facts *ret);
+/* 1 with the facts of the least stored exponent from p on, or 0 if there is none. */
+int facts_seek(struct store *store, uint64_t p, struct facts *ret);
+
+/* Part of the store's open transaction. */
+void facts_save(struct store *store, const struct facts *facts);

@@ -1,0 +1,279 @@
+#include "store/store.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "common/failure.h"
+#include "common/file.h"
+#include "common/json.h"
+#include "common/log.h"
+#include "store/inspect.h"
+#include "store/lock.h"
+#include "store/record.h"
+
+struct store {
+	char *dir;
+	int lock;
+	MDB_env *env;
+	MDB_dbi tables[TABLE_COUNT];
+	MDB_txn *txn; /* NULL, a reader, or the writer */
+	bool writing;
+	int first_error; /* of the writer, from LMDB */
+};
+
+void store_abort(struct store *store)
+{
+	mdb_txn_abort(store->txn);
+	store->txn = NULL;
+	store->writing = false;
+	store->first_error = MDB_SUCCESS;
+}
+
+static int begin_reading(struct store *store)
+{
+	if (store->first_error != MDB_SUCCESS || store->txn)
+		return store->first_error;
+	return mdb_txn_begin(store->env, NULL, MDB_RDONLY, &store->txn);
+}
+
+static bool begin_writing(struct store *store)
+{
+	if (!store->writing) {
+		store_abort(store);
+		store->writing = true;
+		store->first_error = mdb_txn_begin(store->env, NULL, 0, &store->txn);
+	}
+	return store->first_error == MDB_SUCCESS;
+}
+
+int store_commit(struct store *store)
+{
+	int rc = store->first_error;
+
+	if (rc == MDB_SUCCESS && store->txn) {
+		rc = mdb_txn_commit(store->txn);
+		store->txn = NULL;
+	}
+	store_abort(store);
+	return lmdb_check(rc, "write to the store");
+}
+
+/* A store that has its tables opens without a write, and so on a full disk too. */
+static int open_tables(struct store *store, bool create)
+{
+	if (create)
+		begin_writing(store);
+
+	int rc = begin_reading(store);
+
+	for (size_t i = 0; i < TABLE_COUNT && rc == MDB_SUCCESS; i++)
+		rc = mdb_dbi_open(store->txn, table_names[i], create ? MDB_CREATE : 0, &store->tables[i]);
+	if (rc != MDB_SUCCESS)
+		return lmdb_check(rc, "open the store's tables");
+	if (create)
+		store_put_meta(store, META_FORMAT, STORE_FORMAT);
+	return store_commit(store);
+}
+
+static void set_aside(struct store *store, enum table table, FILE *bin)
+{
+	MDB_cursor *cursor;
+	MDB_val key, value;
+	struct record record;
+	int rc = begin_writing(store) ? mdb_cursor_open(store->txn, store->tables[table], &cursor) : store->first_error;
+
+	while (rc == MDB_SUCCESS && (rc = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) == MDB_SUCCESS) {
+		if (record_unseal(table, key, value, &record))
+			continue;
+		log_error("the store's record %" PRIu64 " of %s is damaged and is set aside", record.key,
+			  table_names[table]);
+		fwrite(key.mv_data, 1, key.mv_size, bin);
+		fwrite(value.mv_data, 1, value.mv_size, bin);
+		rc = mdb_cursor_del(cursor, 0);
+	}
+	store->first_error = rc == MDB_NOTFOUND ? MDB_SUCCESS : rc;
+}
+
+static int set_damaged_aside(struct store *store)
+{
+	char *path = xasprintf("%s/damaged-records", store->dir);
+	FILE *bin = fopen(path, "ae");
+	const int rc = bin ? 0 : fail_errno("cannot open %s", path);
+
+	free(path);
+	if (!bin)
+		return rc;
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		set_aside(store, table, bin);
+	fclose(bin);
+	store_put_meta(store, META_FORMAT, STORE_FORMAT);
+	store_put_meta(store, META_REWIND_JOBS, true);
+	return store_commit(store);
+}
+
+static int open_locked(struct store *store)
+{
+	const int condition = store_inspect(store->dir, store_lock_is_marked(store->lock));
+	int rc = condition, fd;
+
+	/* Our own lock stands in for LMDB's, whose file is fatal to create on a full disk. */
+	if (rc >= 0)
+		rc = lmdb_open(store->dir, MDB_NOLOCK | MDB_NOTLS, &store->env);
+	if (rc == 0 && mdb_env_get_fd(store->env, &fd) == MDB_SUCCESS)
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	if (rc == 0)
+		rc = open_tables(store, condition == STORE_NEW);
+	if (rc == 0 && condition == STORE_NEW)
+		rc = directory_sync(store->dir);
+	if (rc == 0 && condition == STORE_HAS_BAD_RECORDS)
+		rc = set_damaged_aside(store);
+	return rc < 0 ? rc : store_lock_mark(store->lock);
+}
+
+int store_open(const char *dir, struct store **ret)
+{
+	struct store *store = xcalloc(1, sizeof(*store));
+
+	store->dir = xstrdup(dir);
+	store->lock = store_lock(dir);
+
+	const int rc = store->lock < 0 ? store->lock : open_locked(store);
+
+	if (rc < 0) {
+		store_close(store);
+		return fail_within(rc, "state directory %s", dir);
+	}
+	*ret = store;
+	return 0;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	store_abort(store);
+	mdb_env_close(store->env);
+	if (store->lock >= 0)
+		close(store->lock);
+	free(store->dir);
+	free(store);
+}
+
+const char *store_directory(const struct store *store)
+{
+	return store->dir;
+}
+
+static bool unseal_or_log(enum table table, MDB_val key, MDB_val value, struct record *ret)
+{
+	const bool sound = record_unseal(table, key, value, ret);
+
+	if (!sound)
+		log_error("the store's record %" PRIu64 " of %s is damaged and is ignored", ret->key,
+			  table_names[table]);
+	return sound;
+}
+
+int store_get(struct store *store, enum table table, uint64_t key, struct record *ret)
+{
+	uint64_t stored_key = htobe64(key);
+	MDB_val name = { sizeof(stored_key), &stored_key }, value;
+	int rc = begin_reading(store);
+
+	if (rc == MDB_SUCCESS)
+		rc = mdb_get(store->txn, store->tables[table], &name, &value);
+	if (rc == MDB_SUCCESS)
+		return unseal_or_log(table, name, value, ret);
+	return rc == MDB_NOTFOUND ? 0 : lmdb_check(rc, "read the store");
+}
+
+int store_seek(struct store *store, enum table table, uint64_t key, struct record *ret)
+{
+	uint64_t stored_key = htobe64(key);
+	MDB_val name = { sizeof(stored_key), &stored_key }, value;
+	MDB_cursor *cursor = NULL;
+	int rc = begin_reading(store);
+
+	if (rc == MDB_SUCCESS)
+		rc = mdb_cursor_open(store->txn, store->tables[table], &cursor);
+	if (rc == MDB_SUCCESS)
+		rc = mdb_cursor_get(cursor, &name, &value, MDB_SET_RANGE);
+	while (rc == MDB_SUCCESS && !unseal_or_log(table, name, value, ret))
+		rc = mdb_cursor_get(cursor, &name, &value, MDB_NEXT);
+	mdb_cursor_close(cursor);
+	if (rc == MDB_SUCCESS)
+		return 1;
+	return rc == MDB_NOTFOUND ? 0 : lmdb_check(rc, "read the store");
+}
+
+json_t *store_get_json(struct store *store, enum table table, uint64_t key)
+{
+	struct record record;
+
+	if (store_get(store, table, key, &record) <= 0)
+		return NULL;
+	return json_loadb(record.content, record.size, 0, NULL);
+}
+
+uint64_t store_get_meta(struct store *store, enum meta_key key)
+{
+	json_t *record = store_get_json(store, TABLE_META, key);
+	const uint64_t value = json_count_at(record, "value");
+
+	json_decref(record);
+	return value;
+}
+
+void store_put(struct store *store, enum table table, uint64_t key, const void *content, size_t size)
+{
+	uint64_t stored_key = htobe64(key);
+	MDB_val name = { sizeof(stored_key), &stored_key }, value = { size + RECORD_CHECKSUM_BYTES };
+
+	if (!begin_writing(store))
+		return;
+
+	/* Appending, where the key allows it, leaves pages full, not half full. */
+	int rc = mdb_put(store->txn, store->tables[table], &name, &value, MDB_RESERVE | MDB_APPEND);
+
+	if (rc == MDB_KEYEXIST) {
+		value.mv_size = size + RECORD_CHECKSUM_BYTES;
+		rc = mdb_put(store->txn, store->tables[table], &name, &value, MDB_RESERVE);
+	}
+	if (rc == MDB_SUCCESS)
+		record_seal(table, key, content, size, value.mv_data);
+	store->first_error = rc;
+}
+
+void store_put_json(struct store *store, enum table table, uint64_t key, json_t *value)
+{
+	byte_buffer text = { 0 };
+
+	buffer_add_json_line(&text, value);
+	store_put(store, table, key, text.items, text.count);
+	vector_free(&text);
+	json_decref(value);
+}
+
+void store_put_meta(struct store *store, enum meta_key key, uint64_t value)
+{
+	store_put_json(store, TABLE_META, key, json_pack("{s:I}", "value", (json_int_t)value));
+}
+
+void store_delete(struct store *store, enum table table, uint64_t key)
+{
+	uint64_t stored_key = htobe64(key);
+
+	if (!begin_writing(store))
+		return;
+
+	const int rc = mdb_del(store->txn, store->tables[table], &(MDB_val){ sizeof(stored_key), &stored_key }, NULL);
+
+	store->first_error = rc == MDB_NOTFOUND ? MDB_SUCCESS : rc;
+}
+
+int store_copy(struct store *store, int fd)
+{
+	return lmdb_check(mdb_env_copyfd2(store->env, fd, MDB_CP_COMPACT), "copy the store");
+}
