@@ -15,18 +15,48 @@ LDADD = libservice.a libcompute.a libcommon.a $(SERVICE_LIBS) $(COMMON_LIBS) -lm
 
 bin_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = CHANGELOG.md LICENSE README.md build-aux/bundle docs quickstart
 CLEANFILES = $(EXTRA_PROGRAMS)
 KERNEL_FILES =
+
+# Makes FILE from FILE.in, with the installation's paths filled in.
+SUBSTITUTE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e 's|@bindir[@]|$(bindir)|g' -e 's|@sysconfdir[@]|$(sysconfdir)|g' \
+	-e 's|@docdir[@]|$(docdir)|g' -e 's|@VERSION[@]|$(VERSION)|g' $(srcdir)/$@.in >$@
 
 include kernels/local.mk
 include src/arith/local.mk
 include src/common/local.mk
+include src/config/local.mk
+include src/ctl/local.mk
+include src/daemon/local.mk
 include src/gpu/local.mk
+include src/job/local.mk
+include src/plan/local.mk
 include src/primality/local.mk
+include src/schedule/local.mk
 include src/search/local.mk
 include src/square/local.mk
 include src/store/local.mk
 include src/trial/local.mk
+include src/view/local.mk
+include src/worker/local.mk
+include etc/local.mk
+include man/local.mk
+include systemd/local.mk
 include tests/local.mk
 include bench/local.mk
+
+dist_doc_DATA = README.md CHANGELOG.md
+
+install-data-local: install-config
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/*.* '$(DESTDIR)$(docdir)/docs'
+
+uninstall-local: uninstall-config
+	rm -rf '$(DESTDIR)$(docdir)/docs'
+
+bundle: $(bin_PROGRAMS)
+	$(srcdir)/build-aux/bundle $(distdir)-bundle $(srcdir) $(bin_PROGRAMS)
+
+CLEANFILES += $(distdir)-bundle.tar.gz
+.PHONY: bundle

@@ -17,6 +17,9 @@ AC_DEFINE([CL_TARGET_OPENCL_VERSION], [120], [The OpenCL version that every devi
 PKG_CHECK_MODULES([COMMON], [gmp jansson >= 2.13 libsystemd >= 245 primesieve zlib])
 PKG_CHECK_MODULES([SERVICE], [OpenCL libconfig >= 1.5 lmdb nettle])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [], [AC_MSG_WARN([without Check, "make check" cannot run])])
+PKG_CHECK_EXISTS([primesieve >= 11], [],
+	[AC_DEFINE([primesieve_jump_to(walk, start, stop)], [primesieve_skipto(walk, ((start) ?: 1) - 1, stop)],
+		[Before version 11, as in Ubuntu 22.04, primesieve only skips past a number.])])
 # GMP-ECM ships no pkg-config file.
 AC_CHECK_LIB([ecm], [ecm_factor], [SERVICE_LIBS="$SERVICE_LIBS -lecm"], [AC_MSG_ERROR([libecm not found])], [-lgmp -lm])
 

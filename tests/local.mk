@@ -22,6 +22,7 @@ clean-local:
 
 include tests/gpu/local.mk
 include tests/primality/local.mk
-include tests/search/local.mk
+include tests/service/local.mk
 include tests/square/local.mk
 include tests/trial/local.mk
+include tests/unit/local.mk

@@ -71,6 +71,7 @@ static void search_results(const struct plan *plan, const struct facts *facts, j
 	json_array_foreach(facts->outcomes, index, outcome)
 		if (outcome_is_verdict(outcome) && outcome_counts(plan, outcome))
 			json_array_append_new(lines, result_of_outcome(facts, outcome));
+	results_add_other_factors(facts, lines);
 }
 
 const struct planner search_planner = { search_next, search_results };

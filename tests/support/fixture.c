@@ -93,3 +93,12 @@ int test_run_task(const struct task_kind *kind, const struct task_context *conte
 	kind->free(task);
 	return MIN(rc, 0);
 }
+
+const char *test_file(const void *content, size_t size)
+{
+	static char path[sizeof(directory) + 16];
+
+	snprintf(path, sizeof(path), "%s/input", test_directory());
+	ck_ok(file_replace(path, &(struct iovec){ (void *)content, size }, 1));
+	return path;
+}

@@ -20,6 +20,13 @@ Suite *test_suite(void);
 		ck_assert_msg(rc_ >= 0, "%s gave %d: %s", #call, rc_, failure_text());                                 \
 	} while (0)
 
+/* Asserts that a call failed, with these words in its cause. */
+#define ck_refused(call, words)                                                                                        \
+	do {                                                                                                           \
+		ck_assert_msg((call) < 0, "%s did not fail with '%s'", #call, words);                                  \
+		ck_assert_msg(strstr(failure_text(), words), "'%s' is not in: %s", words, failure_text());             \
+	} while (0)
+
 /* The device that perfectd would choose: the first GPU, else the CPU. Opened on first use, with the default limits. */
 struct gpu *test_gpu(void);
 
@@ -28,6 +35,9 @@ struct gpu *test_gpu_with_limits(struct limits limits);
 
 /* An empty directory that lasts as long as this test. */
 const char *test_directory(void);
+
+/* The path of a file with this content, until the next call. */
+const char *test_file(const void *content, size_t size);
 
 /* Seeded from TEST_SEED, 1 by default. */
 __gmp_randstate_struct *test_random(void);

@@ -1,0 +1,141 @@
+#include "daemon/backup.h"
+
+#include <fcntl.h>
+#include <fts.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/channel.h"
+#include "common/failure.h"
+#include "common/file.h"
+#include "store/record.h"
+
+enum {
+	SEND_TIMEOUT_SECONDS = 30
+};
+
+static pid_t sender;
+
+/* Calls visit for each directory and plain file below root, with its path from there. */
+static int walk_tree(const char *root, int (*visit)(FTS *tree, FTSENT *entry, const char *name, void *userdata),
+		     void *userdata)
+{
+	FTS *tree = fts_open((char *const[]){ (char *)root, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
+	int rc = tree ? 0 : fail_errno("cannot read %s", root);
+
+	for (FTSENT *entry; rc == 0 && (entry = fts_read(tree));)
+		if (entry->fts_level > 0 && (entry->fts_info == FTS_D || entry->fts_info == FTS_F))
+			rc = visit(tree, entry,
+				   entry->fts_path + strlen(root) + strspn(entry->fts_path + strlen(root), "/"),
+				   userdata);
+	if (tree)
+		fts_close(tree);
+	return rc;
+}
+
+/* Residues and proofs are never changed in place, so a hard link is a copy. */
+static int link_entry(FTS *tree, FTSENT *entry, const char *name, void *snapshot)
+{
+	if (entry->fts_level == 1 && strcmp(name, "residues") != 0 && strcmp(name, "proofs") != 0)
+		return fts_set(tree, entry, FTS_SKIP);
+
+	char *path = xasprintf("%s/%s", (const char *)snapshot, name);
+	const int made = entry->fts_info == FTS_D ? mkdir(path, 0700) : link(entry->fts_path, path);
+	const int rc = made < 0 && errno != ENOENT ? fail_errno("cannot create %s", path) : 0;
+
+	free(path);
+	return rc;
+}
+
+static int take_snapshot(struct store *store, char *snapshot)
+{
+	char *path = xasprintf("%s/" STORE_DATA_FILE, snapshot);
+	int rc = directory_remove(snapshot), fd = -1;
+
+	if (rc == 0)
+		rc = directory_make(snapshot);
+	if (rc == 0 && (fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) < 0)
+		rc = fail_errno("cannot create %s", path);
+	if (rc == 0)
+		rc = store_copy(store, fd);
+	if (rc == 0)
+		rc = walk_tree(store_directory(store), link_entry, snapshot);
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return rc;
+}
+
+static int send_entry(FTS *tree, FTSENT *entry, const char *name, void *userdata)
+{
+	struct channel *channel = userdata;
+	off_t left = entry->fts_statp->st_size;
+
+	(void)tree;
+	if (entry->fts_info != FTS_F)
+		return 0;
+
+	const int fd = open(entry->fts_path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -errno;
+
+	int rc = channel_send(channel, json_pack("{s:{s:s, s:I}}", "item", "file", name, "bytes", (json_int_t)left));
+
+	for (ssize_t sent; rc == 0 && left > 0; left -= sent)
+		if ((sent = sendfile(channel->fd, fd, NULL, left)) <= 0)
+			rc = -EPIPE;
+	close(fd);
+	return rc;
+}
+
+/* Keeps the socket alone open: the lock and the other clients are the daemon's. */
+static _Noreturn void send_snapshot(const char *snapshot, int socket)
+{
+	struct channel channel = { .fd = dup2(socket, STDERR_FILENO + 1) };
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	closefrom(channel.fd + 1);
+	setsockopt(channel.fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){ SEND_TIMEOUT_SECONDS },
+		   sizeof(struct timeval));
+
+	const int rc = walk_tree(snapshot, send_entry, &channel);
+
+	directory_remove(snapshot);
+	if (rc == 0)
+		channel_send(&channel, json_pack("{s:b}", "ok", true));
+	_exit(EXIT_SUCCESS);
+}
+
+static int on_sent(sd_event_source *source, const siginfo_t *status, void *userdata)
+{
+	(void)status, (void)userdata;
+	sender = 0;
+	sd_event_source_set_floating(source, false);
+	return 0;
+}
+
+int backup_start(sd_event *event, struct store *store, int socket)
+{
+	if (sender > 0)
+		return fail(-EBUSY, "another backup is under way");
+
+	char *snapshot = xasprintf("%s/snapshot", store_directory(store));
+	int rc = take_snapshot(store, snapshot);
+
+	if (rc == 0 && (sender = fork()) == 0)
+		send_snapshot(snapshot, socket);
+	if (rc == 0 && sender < 0)
+		rc = fail_errno("cannot start a process");
+	if (rc == 0)
+		sd_event_add_child(event, NULL, sender, WEXITED, on_sent, NULL);
+	else
+		directory_remove(snapshot);
+	free(snapshot);
+	return rc;
+}

@@ -1,0 +1,273 @@
+#include "daemon/control.h"
+
+#include <libgen.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/channel.h"
+#include "common/failure.h"
+#include "common/file.h"
+#include "common/protocol.h"
+#include "daemon/commands.h"
+
+enum {
+	CLIENTS_MAX = 512,
+	REQUEST_BYTES_MAX = JOB_TEXT_MAX + (1 << 20),
+	UNREAD_BYTES_MAX = 2 * REQUEST_BYTES_MAX, /* of all clients together */
+	BACKLOG_BYTES = 1 << 16,                  /* no more results are read while this many wait to be sent */
+};
+
+#define PATIENCE_SECONDS 30.0 /* for a whole request */
+
+struct client {
+	struct control *control;
+	struct channel channel;
+	sd_event_source *io;
+	struct exchange exchange; /* under way while it has a feed */
+	bool waiting;             /* for jobs to move on */
+	bool input_ended, closing;
+	double deadline; /* for the next request */
+	TAILQ_ENTRY(client) link;
+};
+
+struct control {
+	struct service *service;
+	char *path;
+	int fd;
+	sd_event_source *io;
+	TAILQ_HEAD(, client) clients;
+	size_t count;
+};
+
+static void drop_client(struct client *client)
+{
+	TAILQ_REMOVE(&client->control->clients, client, link);
+	client->control->count--;
+	sd_event_source_disable_unref(client->io);
+	exchange_clear(&client->exchange);
+	channel_close(&client->channel);
+	free(client);
+}
+
+static void put_error(struct client *client, enum exit_status status)
+{
+	channel_put(&client->channel, json_pack("{s:b, s:o, s:i}", "ok", false, "error",
+						json_lossy_string(failure_text()), "status", status));
+}
+
+static void put_items(struct client *client)
+{
+	json_t *item;
+	size_t index;
+
+	json_array_foreach(client->exchange.items, index, item)
+		channel_put(&client->channel, json_pack("{s:O}", "item", item));
+	json_array_clear(client->exchange.items);
+}
+
+static void conclude(struct client *client, int rc)
+{
+	struct exchange *exchange = &client->exchange;
+
+	if (rc < 0)
+		put_error(client, exchange->failure_status);
+	else
+		channel_put(&client->channel, json_pack("{s:b, s:O*}", "ok", true, "reply", exchange->reply));
+	exchange_clear(exchange);
+	client->deadline = monotonic_seconds() + PATIENCE_SECONDS;
+}
+
+static void continue_feed(struct client *client)
+{
+	const int status = feed_read(client->exchange.feed, client->exchange.items);
+
+	put_items(client);
+	client->waiting = status == FEED_WAITING;
+	if (status < 0 || status == FEED_ENDED)
+		conclude(client, status);
+}
+
+/* False if no whole request has come. */
+static bool serve_request(struct client *client)
+{
+	json_t *request = NULL;
+	int rc = channel_take(&client->channel, &request);
+
+	if (rc < 0) {
+		put_error(client, EXIT_BAD_USAGE);
+		client->closing = rc == -EMSGSIZE;
+	} else if (rc > 0) {
+		client->exchange =
+			(struct exchange){ .request = request, .socket = client->channel.fd, .items = json_array() };
+
+		const int result = command_run(client->control->service, &client->exchange);
+
+		put_items(client);
+		client->closing = client->exchange.handed_over;
+		if (!client->closing && (result < 0 || !client->exchange.feed))
+			conclude(client, result);
+	}
+	return rc != 0;
+}
+
+static int read_input(struct client *client)
+{
+	const struct client *other;
+	size_t unread = 0;
+
+	TAILQ_FOREACH(other, &client->control->clients, link)
+		unread += other->channel.in.count - other->channel.in_taken;
+	if (unread > UNREAD_BYTES_MAX && client->channel.in.count - client->channel.in_taken > BACKLOG_BYTES)
+		return fail(-ENOBUFS, "too many long requests are arriving at once");
+	client->input_ended = channel_fill(&client->channel) == -EPIPE;
+	return 0;
+}
+
+/* Does one bounded piece of work. A socket that can be written to is always ready, so asking for that brings the
+ * client round again after the others. */
+static int on_client(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	struct client *client = userdata;
+	bool busy = false;
+
+	(void)fd;
+	if ((events & EPOLLIN) && read_input(client) < 0) {
+		put_error(client, EXIT_FAILED);
+		client->closing = true;
+	}
+	if (!client->closing && channel_backlog(&client->channel) < BACKLOG_BYTES) {
+		if (client->exchange.feed)
+			continue_feed(client);
+		busy = client->exchange.feed ? !client->waiting : serve_request(client);
+	}
+
+	const bool blocked = channel_backlog(&client->channel) >= BACKLOG_BYTES;
+	const int flushed = channel_flush(&client->channel);
+	const bool idle = !busy && !blocked && flushed == 0;
+	const bool listening = idle && !client->exchange.feed;
+
+	if (flushed == -EPIPE || ((events & (EPOLLHUP | EPOLLERR)) && !(events & EPOLLIN)) ||
+	    (client->closing && flushed == 0) || (listening && client->input_ended))
+		drop_client(client);
+	else
+		sd_event_source_set_io_events(source, listening ? EPOLLIN : idle ? 0 : EPOLLOUT);
+	return 0;
+}
+
+static int on_connection(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	struct control *control = userdata;
+	const int connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
+
+	(void)events;
+	if (connection < 0) { /* Out of descriptors, say. control_pump listens again. */
+		sd_event_source_set_enabled(source, SD_EVENT_OFF);
+		return 0;
+	}
+
+	struct client *client = xcalloc(1, sizeof(*client));
+
+	*client = (struct client){ .control = control, .channel = { connection, REQUEST_BYTES_MAX } };
+	client->deadline = monotonic_seconds() + PATIENCE_SECONDS;
+	TAILQ_INSERT_TAIL(&control->clients, client, link);
+	if (++control->count > CLIENTS_MAX ||
+	    sd_event_add_io(control->service->event, &client->io, connection, EPOLLIN, on_client, client) < 0) {
+		failure_set("the daemon serves %d clients at a time", CLIENTS_MAX);
+		put_error(client, EXIT_FAILED);
+		channel_flush(&client->channel);
+		drop_client(client);
+	}
+	return 0;
+}
+
+void control_pump(struct control *control)
+{
+	const double now = monotonic_seconds();
+
+	if (!control)
+		return;
+	sd_event_source_set_enabled(control->io, SD_EVENT_ON);
+	for (struct client *client = TAILQ_FIRST(&control->clients), *next; client; client = next) {
+		next = TAILQ_NEXT(client, link);
+		if (client->exchange.feed)
+			sd_event_source_set_io_events(client->io, EPOLLOUT);
+		else if (now > client->deadline && channel_backlog(&client->channel) == 0)
+			drop_client(client);
+	}
+}
+
+static int clear_path(const char *path)
+{
+	char *copy = xstrdup(path);
+	const int rc = directory_make(dirname(copy));
+	struct stat status;
+
+	free(copy);
+	if (rc < 0 || lstat(path, &status) < 0)
+		return rc;
+	if (!S_ISSOCK(status.st_mode))
+		return fail(-EEXIST, "it exists and is no socket");
+
+	const int other = socket_connect(path);
+
+	if (other >= 0) {
+		close(other);
+		return fail(-EADDRINUSE, "another perfectd is listening on it");
+	}
+	return other == -ECONNREFUSED && unlink(path) == 0 ? 0 : fail_errno("cannot replace it");
+}
+
+static int listen_on(struct control *control, const char *path)
+{
+	struct sockaddr_un address;
+	int rc = socket_address(path, &address);
+
+	if (rc == 0)
+		rc = clear_path(path);
+	if (rc < 0)
+		return rc;
+	control->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (control->fd < 0 || bind(control->fd, (struct sockaddr *)&address, sizeof(address)) < 0)
+		return fail_errno("cannot create it");
+	control->path = xstrdup(path);
+	if (chmod(path, 0660) < 0 || listen(control->fd, SOMAXCONN) < 0) /* Nobody can connect before listen. */
+		return fail_errno("cannot listen");
+	if (sd_event_add_io(control->service->event, &control->io, control->fd, EPOLLIN, on_connection, control) < 0)
+		return fail(-ENOMEM, "cannot watch it");
+	return 0;
+}
+
+int control_open(struct service *service, struct control **ret)
+{
+	struct control *control = xcalloc(1, sizeof(*control));
+
+	*control = (struct control){ .service = service, .fd = -1 };
+	TAILQ_INIT(&control->clients);
+
+	const int rc = listen_on(control, service->config.socket);
+
+	if (rc < 0) {
+		control_close(control);
+		return fail_within(rc, "socket %s", service->config.socket);
+	}
+	*ret = control;
+	return 0;
+}
+
+void control_close(struct control *control)
+{
+	if (!control)
+		return;
+	for (struct client *client = TAILQ_FIRST(&control->clients), *next; client; client = next) {
+		next = TAILQ_NEXT(client, link);
+		drop_client(client);
+	}
+	sd_event_source_disable_unref(control->io);
+	if (control->path)
+		unlink(control->path);
+	if (control->fd >= 0)
+		close(control->fd);
+	free(control->path);
+	free(control);
+}

@@ -1,0 +1,166 @@
+/* `perfectd run`: the service with one job, its results on standard output and its progress on standard error. */
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/failure.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "daemon/directories.h"
+#include "daemon/service.h"
+#include "daemon/verbs.h"
+#include "schedule/feed.h"
+#include "view/result_text.h"
+#include "view/status_text.h"
+
+#define BAR_SECONDS 0.2
+#define PLAIN_LINE_SECONDS 5.0
+
+enum {
+	READS_PER_TURN = 16
+};
+
+struct run {
+	struct feed *feed;
+	bool json, on_terminal, bar_shown, ended, failed;
+	double next_progress;
+};
+
+static void wipe_bar(struct run *run)
+{
+	if (run->bar_shown)
+		fputs("\r\033[K", stderr);
+	run->bar_shown = false;
+}
+
+static void show_progress(struct run *run, const struct service *service)
+{
+	struct winsize window = { 0 };
+	const unsigned columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+	json_t *status = service_status(service);
+	char *summary = status_summary(status, run->on_terminal ? MAX(columns / 6, 4) : 0);
+
+	if (run->on_terminal)
+		fprintf(stderr, "\r%.*s\033[K", (int)columns - 1, summary);
+	else
+		log_info("%s", summary);
+	run->bar_shown = run->on_terminal;
+	run->next_progress = monotonic_seconds() + (run->on_terminal ? BAR_SECONDS : PLAIN_LINE_SECONDS);
+	free(summary);
+	json_decref(status);
+}
+
+static int print_results(struct run *run)
+{
+	json_t *lines = json_array(), *line;
+	const int status = feed_read(run->feed, lines);
+	size_t index;
+
+	if (json_array_size(lines) > 0)
+		wipe_bar(run);
+	json_array_foreach(lines, index, line)
+		result_print(stdout, line, run->json);
+	json_decref(lines);
+	if (fflush(stdout) != 0)
+		return fail_errno("cannot write the results");
+	return status;
+}
+
+static void observe(struct service *service, void *userdata)
+{
+	struct run *run = userdata;
+	int status = FEED_MORE;
+
+	if (run->ended)
+		return;
+	for (unsigned i = 0; i < READS_PER_TURN && status == FEED_MORE; i++)
+		status = print_results(run);
+	if (status < 0 && status != -EPIPE)
+		log_error("%s", failure_text());
+	run->failed |= status < 0;
+	run->ended = status == FEED_ENDED || (status < 0 && status != -ECANCELED);
+	if (run->ended)
+		service_stop(service);
+	else if (status != FEED_WAITING)
+		scheduler_wake(&service->scheduler);
+	if (!run->ended && monotonic_seconds() >= run->next_progress)
+		show_progress(run, service);
+}
+
+static int read_jobs(const struct invocation *invocation, job_list *jobs)
+{
+	if (invocation->file && invocation->word_count > 0)
+		return fail(-EINVAL, "give a job or --file, not both");
+	if (invocation->file)
+		return job_list_add_file(jobs, invocation->file);
+	if (invocation->word_count == 0)
+		return fail(-EINVAL, "run needs a job, as in: perfectd run search 2..5000");
+	return job_list_add_words(jobs, invocation->words, invocation->word_count);
+}
+
+static int queue_and_run(struct service *service, struct run *run, job_list *jobs, bool found_only)
+{
+	const size_t count = jobs->count;
+	struct queued_job **added = xcalloc(count, sizeof(struct queued_job *));
+	const int rc = queue_add(&service->queue, jobs, FROM_RUN, added);
+
+	if (rc == 0)
+		run->feed = feed_of_jobs(&service->queue, added, count, found_only);
+	free(added);
+	return rc < 0 ? rc : service_loop(service);
+}
+
+static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs)
+{
+	struct run run = { .json = invocation->json, .on_terminal = isatty(STDERR_FILENO) };
+	struct service service = { invocation->source, invocation->config, false, observe, &run };
+	const double began = monotonic_seconds();
+
+	invocation->config = (struct config){ 0 };
+	run.next_progress = began + (run.on_terminal ? BAR_SECONDS : PLAIN_LINE_SECONDS);
+	service_block_signals();
+
+	int rc = service_open(&service);
+
+	if (rc == 0)
+		rc = queue_and_run(&service, &run, jobs, invocation->found);
+	wipe_bar(&run);
+	if (rc < 0)
+		log_error("%s", failure_text());
+	else if (!run.ended)
+		log_info("stopped before the end; the same command goes on from what is saved in %s",
+			 service.config.state_dir);
+	else if (!run.failed && monotonic_seconds() - began >= 1)
+		log_info("done in %s", text_duration(monotonic_seconds() - began).text);
+	feed_free(run.feed);
+	service_close(&service);
+	if (service.stop_signal == SIGINT && !run.ended) { /* A shell script stops only if we die of it. */
+		sigset_t interrupt;
+
+		sigemptyset(&interrupt);
+		sigaddset(&interrupt, SIGINT);
+		raise(SIGINT);
+		sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+	}
+	return rc < 0 || run.failed ? EXIT_FAILED : EXIT_DONE;
+}
+
+enum exit_status verb_run(struct invocation *invocation)
+{
+	struct config *config = &invocation->config;
+	job_list jobs = { 0 };
+	enum exit_status status = read_jobs(invocation, &jobs) < 0 ? verb_failed(EXIT_BAD_USAGE) : EXIT_DONE;
+
+	if (!invocation->source.socket) { /* The one in a config file is the daemon's. */
+		free(config->socket);
+		config->socket = NULL;
+	}
+	if (status == EXIT_DONE && !config->state_dir && !(config->state_dir = directory_for_run(&jobs))) {
+		log_error("neither XDG_STATE_HOME nor HOME is set: give --state-dir");
+		status = EXIT_FAILED;
+	}
+	if (status == EXIT_DONE)
+		status = run_jobs(invocation, &jobs);
+	job_list_free(&jobs);
+	return status;
+}

@@ -1,0 +1,7 @@
+libservice_a_SOURCES += \
+	src/plan/plan.c src/plan/plan.h \
+	src/plan/result.c src/plan/result.h \
+	src/plan/speeds.c src/plan/speeds.h \
+	src/plan/stage.c src/plan/stage.h \
+	src/plan/summary.c src/plan/summary.h \
+	src/plan/trial.c src/plan/trial.h

@@ -1,0 +1,291 @@
+#include "schedule/assignment.h"
+
+#include "plan/trial.h"
+#include "store/facts_record.h"
+#include "worker/wire.h"
+
+/* Committing a batch of this size holds the event loop for about 20 ms. */
+enum {
+	STEPS_MAX = 8192,
+	LOOKS_MAX = 2 * STEPS_MAX,
+	WINDOW_MAX = 1 << 18
+};
+
+/* Long enough to hide the hand-over, short enough to let results flow. */
+#define BATCH_SECONDS 10.0
+#define PIECE_SECONDS_MIN 1.0
+#define PIECE_SECONDS_MAX 60.0
+
+const struct step *assignment_step(const struct assignment *assignment, uint64_t p)
+{
+	const struct step *steps = assignment->steps.items;
+	size_t low = 0, high = assignment->steps.count;
+
+	if (high == 0 || p < steps[0].item.exponent || p > steps[high - 1].item.exponent)
+		return NULL;
+	while (high - low > 1) {
+		const size_t middle = low + (high - low) / 2;
+
+		*(steps[middle].item.exponent <= p ? &low : &high) = middle;
+	}
+	return steps[low].item.exponent == p ? &steps[low] : NULL;
+}
+
+/* Only a lone step of trial factoring leaves room for others on its exponent. */
+static bool is_piece(const struct assignment *assignment)
+{
+	return assignment->stage == &trial_stage && assignment->steps.count == 1;
+}
+
+static bool wholly_claimed(const struct claims *claims, const struct queued_job *job, uint64_t p)
+{
+	const struct assignment *claim;
+
+	TAILQ_FOREACH(claim, claims, link)
+		if (claim->job == job && !is_piece(claim) && assignment_step(claim, p))
+			return true;
+	return false;
+}
+
+/* Counts the k that others are trying as covered, and tells if there are any. */
+static bool cover_claims(const struct claims *claims, const struct queued_job *job, struct facts *facts)
+{
+	const struct assignment *claim;
+	bool any = false;
+
+	TAILQ_FOREACH(claim, claims, link) {
+		const struct step *step = claim->stage == &trial_stage ? assignment_step(claim, facts->exponent) : NULL;
+
+		if (!step)
+			continue;
+
+		const struct k_range range = { step->item.k_begin, step->item.k_end };
+
+		k_ranges_add(&facts->covered, range);
+		if (claim->job == job && job_has(&job->job, OPTION_AGAIN))
+			facts_cover_again(facts, job->id, range);
+		any = true;
+	}
+	return any;
+}
+
+static bool slot_is_claimed(const struct claims *claims, const struct step *wanted)
+{
+	const struct assignment *claim;
+
+	TAILQ_FOREACH(claim, claims, link) {
+		const struct step *step = assignment_step(claim, wanted->item.exponent);
+
+		if (step && step->stage != &trial_stage && strcmp(step->slot, wanted->slot) == 0)
+			return true;
+	}
+	return false;
+}
+
+enum outlook {
+	SETTLED,
+	WAITING,
+	READY
+};
+
+/* Returns an enum outlook; with READY, the step. */
+static int look_at(struct store *store, const struct queued_job *job, const struct claims *claims,
+		   const struct speeds *speeds, uint64_t p, struct step *step)
+{
+	const struct plan plan = queued_job_plan(job, speeds);
+	struct facts facts;
+	int rc = facts_load(store, p, &facts);
+
+	if (rc < 0)
+		return rc;
+	if (!plan_next(&plan, &facts, step)) {
+		rc = SETTLED;
+	} else if (step->stage != &trial_stage) {
+		rc = slot_is_claimed(claims, step) ? WAITING : READY;
+	} else if (cover_claims(claims, job, &facts)) {
+		step_clear(step);
+		rc = plan_next(&plan, &facts, step) && step->stage == &trial_stage ? READY : WAITING;
+	} else {
+		rc = READY;
+	}
+	if (rc != READY)
+		step_clear(step);
+	facts_clear(&facts);
+	return rc;
+}
+
+static bool extend_window(struct queued_job *job)
+{
+	const uint64_t p = job->window.count < WINDOW_MAX ? exponent_walk_next(&job->walk) : 0;
+
+	if (p)
+		*vector_push(&job->window) = p;
+	return p != 0;
+}
+
+int assignment_advance(struct store *store, struct queued_job *job)
+{
+	static const struct claims none;
+	size_t passed = 0;
+	int outlook = SETTLED;
+
+	while (passed < LOOKS_MAX && (passed < job->window.count || extend_window(job))) {
+		struct step step = { 0 };
+
+		outlook = look_at(store, job, &none, NULL, job->window.items[passed], &step);
+		step_clear(&step);
+		if (outlook != SETTLED)
+			break;
+		passed++;
+	}
+	vector_erase(&job->window, 0, passed);
+	if (job->window.count > 0 || extend_window(job))
+		job->cursor = job->window.items[0];
+	else
+		job->cursor = UINT64_MAX;
+	return outlook < 0 ? outlook : outlook == SETTLED && job->cursor != UINT64_MAX;
+}
+
+static bool is_host_work(const struct queued_job *job, const struct appetite *appetite, const struct step *step)
+{
+	return step->stage->host_only ||
+	       step->stage->host_seconds(&step->item) * job->estimate < appetite->host_limit_seconds;
+}
+
+static double seconds_for(const struct appetite *appetite, const struct step *step)
+{
+	return speeds_seconds(appetite->on_host ? NULL : appetite->speeds, step->stage, &step->item);
+}
+
+/* Pieces shrink as the end nears, so that the devices finish together. */
+static void cut_piece(const struct appetite *appetite, struct step *step)
+{
+	const double seconds = seconds_for(appetite, step);
+	const double piece = CLAMP(seconds / (2 * appetite->devices), PIECE_SECONDS_MIN, PIECE_SECONDS_MAX);
+	struct task_item *item = &step->item;
+
+	if (seconds > 2 * piece)
+		item->k_end = item->k_begin + (u128)((double)(item->k_end - item->k_begin) * piece / seconds) + 1;
+}
+
+/* Sets a lone step against the whole of its stage, so that the progress of a resumed job does not begin at 0. */
+static void weigh_lone_step(struct assignment *assignment, const struct appetite *appetite)
+{
+	const struct plan plan = queued_job_plan(assignment->job, appetite->speeds);
+	struct step *step = assignment->steps.items, whole;
+	const double uncut = assignment->host_seconds;
+
+	if (step->stage == &trial_stage && !appetite->on_host && appetite->devices > 1)
+		cut_piece(appetite, step);
+	assignment->host_seconds = step->stage->host_seconds(&step->item);
+
+	const bool same_stage = plan_next(&plan, &(struct facts){ .exponent = step->item.exponent }, &whole) &&
+				whole.stage == step->stage;
+	const double total = MAX(same_stage ? whole.stage->host_seconds(&whole.item) : 0, uncut);
+
+	step_clear(&whole);
+	if (total > 0) {
+		assignment->weight = assignment->host_seconds / total;
+		assignment->left_over = (uncut - assignment->host_seconds) / total;
+	}
+}
+
+struct batch {
+	struct assignment *assignment;
+	double seconds;
+};
+
+/* Takes the step, or clears it. False once the batch should end. */
+static bool offer_step(struct batch *batch, const struct appetite *appetite, struct step *step, bool fresh)
+{
+	struct assignment *assignment = batch->assignment;
+	const double seconds = seconds_for(appetite, step);
+	const double share = assignment->job->estimate * seconds / (2 * appetite->devices);
+	const double budget = appetite->devices > 1 ? MIN(share, BATCH_SECONDS) : BATCH_SECONDS;
+
+	if (assignment->stage && (step->stage != assignment->stage || batch->seconds + seconds > budget)) {
+		const bool other_stage = step->stage != assignment->stage;
+
+		step_clear(step);
+		return other_stage && !fresh;
+	}
+	assignment->stage = step->stage;
+	assignment->host_seconds += step->stage->host_seconds(&step->item);
+	assignment->weight++;
+	*vector_push(&assignment->steps) = *step;
+	batch->seconds += seconds;
+	return assignment->steps.count < STEPS_MAX;
+}
+
+static int fill_batch(struct store *store, const struct claims *claims, const struct appetite *appetite,
+		      struct batch *batch, struct gathering *ret)
+{
+	struct queued_job *job = batch->assignment->job;
+	const size_t known = job->window.count;
+	size_t next = 0, kept = 0, dropped = 0;
+	int outlook = WAITING;
+	bool going = true;
+
+	while (going && (next < job->window.count || extend_window(job))) {
+		const bool fresh = next >= known;
+		const uint64_t p = job->window.items[next++];
+		struct step step = { 0 };
+
+		outlook = wholly_claimed(claims, job, p) ? WAITING
+							 : look_at(store, job, claims, appetite->speeds, p, &step);
+		if (outlook != SETTLED)
+			job->window.items[kept++] = p;
+		if (outlook == READY && is_host_work(job, appetite, &step) != appetite->on_host) {
+			step_clear(&step);
+			ret->other_work = true;
+			going = !appetite->on_host && !fresh;
+		} else if (outlook == READY) {
+			going = offer_step(batch, appetite, &step, fresh);
+		} else {
+			ret->cut_short = outlook == SETTLED && ++dropped == LOOKS_MAX;
+			going = outlook >= 0 && !ret->cut_short;
+		}
+	}
+	vector_erase(&job->window, kept, next - kept);
+	return MIN(outlook, 0);
+}
+
+int assignment_gather(struct store *store, struct queued_job *job, const struct claims *claims,
+		      const struct appetite *appetite, struct gathering *ret)
+{
+	struct assignment *assignment = xcalloc(1, sizeof(*assignment));
+
+	assignment->job = queued_job_ref(job);
+	*ret = (struct gathering){ 0 };
+
+	const int rc = fill_batch(store, claims, appetite, &(struct batch){ assignment }, ret);
+
+	if (rc < 0 || assignment->steps.count == 0) {
+		assignment_free(assignment);
+		return rc;
+	}
+	if (assignment->steps.count == 1)
+		weigh_lone_step(assignment, appetite);
+	assignment->exponent = assignment->steps.items->item.exponent;
+	ret->assignment = assignment;
+	return 0;
+}
+
+json_t *assignment_message(const struct assignment *assignment)
+{
+	json_t *items = json_array();
+
+	VECTOR_FOREACH(step, &assignment->steps)
+		json_array_append_new(items, wire_from_item(&step->item));
+	return json_pack("{s:s, s:I, s:s, s:o}", "type", "task", "id", (json_int_t)assignment->id, "stage",
+			 assignment->stage->task->name, "items", items);
+}
+
+void assignment_free(struct assignment *assignment)
+{
+	VECTOR_FOREACH(step, &assignment->steps)
+		step_clear(step);
+	vector_free(&assignment->steps);
+	queued_job_unref(assignment->job);
+	free(assignment);
+}

@@ -1,0 +1,270 @@
+#include "schedule/scheduler.h"
+
+#include <math.h>
+
+#include "common/failure.h"
+#include "common/json.h"
+#include "common/log.h"
+#include "schedule/blame.h"
+#include "schedule/residue_files.h"
+#include "schedule/roster.h"
+
+enum {
+	TICK_MICROSECONDS = 250000,
+	JOBS_IN_VIEW = 32, /* so that a turn of the loop does not grow with the queue */
+};
+
+/* About what it costs to start a device and test it. */
+#define HOST_LIMIT_SECONDS 0.5
+#define STOP_SECONDS 30.0
+#define SHUTDOWN_SECONDS 2.25
+
+void scheduler_announce(struct scheduler *scheduler, json_t *event, bool in_sweep)
+{
+	const char *kind = json_text_at(event, "event");
+
+	scheduler->factors_found += strcmp(kind, "factor") == 0;
+	scheduler->faults += strcmp(kind, "fault") == 0;
+	scheduler->primes_found += strcmp(json_text_at(json_object_get(event, "result"), "worktype"), "LL") == 0;
+	scheduler->listener.event(scheduler->listener.userdata, event, in_sweep);
+	json_decref(event);
+}
+
+void scheduler_wake(struct scheduler *scheduler)
+{
+	sd_event_source_set_enabled(scheduler->dispatch, SD_EVENT_ONESHOT);
+}
+
+static void advance_jobs(struct scheduler *scheduler)
+{
+	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
+
+	for (unsigned seen = 0; job && seen < JOBS_IN_VIEW; seen++, job = next) {
+		const int rc = assignment_advance(scheduler->queue->store, job);
+
+		next = TAILQ_NEXT(job, link);
+		if (rc < 0)
+			queue_park(scheduler->queue, job, failure_text());
+		else if (job->cursor == UINT64_MAX)
+			queue_finish(scheduler->queue, job);
+		if (rc != 0 || job->cursor == UINT64_MAX)
+			scheduler_wake(scheduler);
+		if (rc > 0)
+			break;
+	}
+}
+
+static struct appetite appetite_of(const struct scheduler *scheduler, const struct slot *slot)
+{
+	const struct config *config = scheduler->config;
+	struct appetite appetite = { .on_host = !slot->device, .speeds = slot->speeds };
+
+	VECTOR_FOREACH(other, &scheduler->slots)
+		if ((*other)->device && slot_is_usable(*other)) {
+			appetite.speeds = appetite.speeds ?: (*other)->speeds;
+			appetite.devices++;
+		}
+	if (appetite.on_host)
+		appetite.devices = 1;
+	if (roster_host_does_all(scheduler))
+		appetite.host_limit_seconds = INFINITY;
+	else if (config->backend == BACKEND_AUTO && !config->devices)
+		appetite.host_limit_seconds = HOST_LIMIT_SECONDS;
+	return appetite;
+}
+
+static void seek_device(struct scheduler *scheduler, struct queued_job *job)
+{
+	if (!scheduler->inventory) {
+		roster_scan(scheduler);
+	} else if (scheduler->slots.count == 1 && !scheduler->patient) {
+		queue_park(scheduler->queue, job, "it needs an OpenCL device");
+		scheduler_wake(scheduler);
+	}
+}
+
+/* The slot's next work from the jobs with a priority above the given one, or NULL. */
+static struct assignment *find_work(struct scheduler *scheduler, const struct slot *slot, unsigned above_priority)
+{
+	const struct appetite appetite = appetite_of(scheduler, slot);
+	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
+	struct gathering found = { 0 };
+
+	for (unsigned seen = 0; job && seen < JOBS_IN_VIEW && queued_job_priority(job) > above_priority;
+	     seen++, job = next) {
+		next = TAILQ_NEXT(job, link);
+		if (job->refused_by & slot->bit)
+			continue;
+		if (assignment_gather(scheduler->queue->store, job, &scheduler->claims, &appetite, &found) < 0)
+			queue_park(scheduler->queue, job, failure_text());
+		else if (found.other_work && appetite.on_host)
+			seek_device(scheduler, job);
+		if (found.cut_short)
+			scheduler_wake(scheduler);
+		if (found.assignment || found.cut_short)
+			break;
+	}
+	return found.assignment;
+}
+
+/* One worker yields at a time, since the urgent work may be enough for only one. */
+static void preempt(struct scheduler *scheduler)
+{
+	VECTOR_FOREACH(slot, &scheduler->slots)
+		if ((*slot)->stop_deadline > 0)
+			return;
+	VECTOR_FOREACH(slot, &scheduler->slots) {
+		const struct assignment *task = (*slot)->tasks[0];
+		struct assignment *urgent = task ? find_work(scheduler, *slot, queued_job_priority(task->job)) : NULL;
+
+		if (urgent) {
+			assignment_free(urgent);
+			slot_stop(*slot, false, STOP_SECONDS);
+			return;
+		}
+	}
+}
+
+static void hand_out(struct scheduler *scheduler, size_t depth, double now)
+{
+	for (size_t i = 0; i < scheduler->slots.count; i++) {
+		struct slot *slot = scheduler->slots.items[i];
+
+		if (!slot_wants_work(slot, now) || (depth == 0 && slot->tasks[0]))
+			continue;
+
+		struct assignment *assignment = find_work(scheduler, slot, 0);
+
+		if (assignment)
+			slot_assign(slot, assignment);
+	}
+}
+
+static void cancel_unwanted(struct scheduler *scheduler)
+{
+	VECTOR_FOREACH(slot, &scheduler->slots) {
+		const struct assignment *task = (*slot)->tasks[0];
+
+		if (task && task->job->state != JOB_PENDING)
+			slot_stop(*slot, false, STOP_SECONDS);
+		scheduler->untidy |= task && task->job->state == JOB_REMOVED;
+	}
+	if (scheduler->untidy && TAILQ_EMPTY(&scheduler->claims)) {
+		residue_files_sweep(scheduler->queue->store);
+		scheduler->untidy = false;
+	}
+}
+
+static int on_dispatch(sd_event_source *source, void *userdata)
+{
+	struct scheduler *scheduler = userdata;
+	const double now = monotonic_seconds();
+
+	(void)source;
+	advance_jobs(scheduler);
+	cancel_unwanted(scheduler);
+	if (!scheduler->paused && !scheduler->stopping && now >= scheduler->resume_at) {
+		for (size_t depth = 0; depth < SLOT_DEPTH; depth++) /* idle workers first */
+			hand_out(scheduler, depth, now);
+		preempt(scheduler);
+	}
+	scheduler->listener.changed(scheduler->listener.userdata);
+	return 0;
+}
+
+static int on_tick(sd_event_source *source, uint64_t due, void *userdata)
+{
+	struct scheduler *scheduler = userdata;
+	const double now = monotonic_seconds();
+
+	(void)due;
+	VECTOR_FOREACH(slot, &scheduler->slots)
+		slot_tick(*slot, now);
+	roster_tick(scheduler, now);
+	scheduler_wake(scheduler);
+	sd_event_source_set_time(source, (uint64_t)(now * 1e6) + TICK_MICROSECONDS);
+	return 0;
+}
+
+int scheduler_start(struct scheduler *scheduler)
+{
+	TAILQ_INIT(&scheduler->claims);
+	*vector_push(&scheduler->slots) = slot_new(scheduler, NULL);
+	scheduler->untidy = true;
+	if (sd_event_add_defer(scheduler->event, &scheduler->dispatch, on_dispatch, scheduler) < 0 ||
+	    sd_event_add_time(scheduler->event, &scheduler->tick, CLOCK_MONOTONIC, 0, 1000, on_tick, scheduler) < 0 ||
+	    sd_event_source_set_enabled(scheduler->tick, SD_EVENT_ON) < 0)
+		return fail(-ENOMEM, "cannot start the scheduler");
+	if (scheduler->patient)
+		roster_scan(scheduler);
+	return 0;
+}
+
+void scheduler_close(struct scheduler *scheduler)
+{
+	VECTOR_FOREACH(slot, &scheduler->slots)
+		slot_free(*slot);
+	vector_free(&scheduler->slots);
+	worker_link_close(scheduler->scanner);
+	sd_event_source_disable_unref(scheduler->tick);
+	sd_event_source_disable_unref(scheduler->dispatch);
+	json_decref(scheduler->inventory);
+	free(scheduler->store_fault);
+}
+
+static void stop_workers(struct scheduler *scheduler, double seconds)
+{
+	VECTOR_FOREACH(slot, &scheduler->slots)
+		slot_stop(*slot, true, seconds);
+	scheduler_wake(scheduler);
+}
+
+void scheduler_forgive(struct scheduler *scheduler)
+{
+	VECTOR_FOREACH(slot, &scheduler->slots)
+		blame_forgive(*slot);
+}
+
+static bool same_for_workers(const struct config *a, const struct config *b)
+{
+	return a->backend == b->backend && a->checkpoint_seconds == b->checkpoint_seconds &&
+	       a->limits.streams == b->limits.streams && a->limits.kernel_ms == b->limits.kernel_ms &&
+	       a->limits.duty_percent == b->limits.duty_percent && a->limits.memory_percent == b->limits.memory_percent;
+}
+
+void scheduler_reconfigure(struct scheduler *scheduler, const struct config *previous)
+{
+	struct queue *queue = scheduler->queue;
+
+	if (!same_for_workers(scheduler->config, previous)) {
+		stop_workers(scheduler, STOP_SECONDS);
+		VECTOR_FOREACH(slot, &scheduler->slots)
+			slot_reopen_speeds(*slot);
+		while (!TAILQ_EMPTY(&queue->chains[JOB_PARKED]) &&
+		       queue_retry(queue, TAILQ_FIRST(&queue->chains[JOB_PARKED])) == 0)
+			;
+	}
+	scheduler_forgive(scheduler);
+	roster_scan(scheduler);
+}
+
+void scheduler_pause(struct scheduler *scheduler, bool paused)
+{
+	scheduler->paused = paused;
+	if (paused)
+		stop_workers(scheduler, STOP_SECONDS);
+	scheduler_wake(scheduler);
+}
+
+void scheduler_stop(struct scheduler *scheduler)
+{
+	scheduler->stopping = true;
+	worker_link_close(scheduler->scanner);
+	scheduler->scanner = NULL;
+	stop_workers(scheduler, SHUTDOWN_SECONDS);
+}
+
+bool scheduler_is_quiet(const struct scheduler *scheduler)
+{
+	return TAILQ_EMPTY(&scheduler->claims);
+}

@@ -1,0 +1,4 @@
+libcommon_a_SOURCES += \
+	src/view/metrics.c src/view/metrics.h \
+	src/view/result_text.c src/view/result_text.h \
+	src/view/status_text.c src/view/status_text.h

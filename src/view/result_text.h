@@ -1,0 +1,11 @@
+/* result_text.h - result lines for people. */
+#pragma once
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* One line without its newline; the caller frees it. */
+char *result_text(const json_t *line);
+
+/* Writes the line as text or as JSON. */
+void result_print(FILE *out, const json_t *line, bool as_json);

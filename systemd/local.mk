@@ -1,0 +1,9 @@
+sysusersdir = $(prefix)/lib/sysusers.d
+
+systemdunit_DATA = systemd/perfectd.service
+dist_sysusers_DATA = systemd/perfectd-user.conf
+EXTRA_DIST += systemd/perfectd.service.in
+CLEANFILES += systemd/perfectd.service
+
+systemd/perfectd.service: systemd/perfectd.service.in Makefile
+	$(SUBSTITUTE)

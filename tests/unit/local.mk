@@ -1,0 +1,10 @@
+UNIT_TESTS = tests/unit/arith tests/unit/config tests/unit/input tests/unit/job tests/unit/plan tests/unit/store
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+
+tests_unit_arith_LDADD = $(TEST_LIBS)
+tests_unit_config_LDADD = $(TEST_LIBS)
+tests_unit_input_LDADD = $(TEST_LIBS)
+tests_unit_job_LDADD = $(TEST_LIBS)
+tests_unit_plan_LDADD = $(TEST_LIBS)
+tests_unit_store_LDADD = $(TEST_LIBS)
