@@ -9,8 +9,10 @@
 /* WIDE(uint) is a type, WIDE(as_ulong) or WIDE(convert_uint) a function. */
 #if LANES == 1
 #define WIDE(name) name
+#define ALL_LANES(comparison) (comparison)
 #else
 #define WIDE(name) JOIN(name, LANES)
+#define ALL_LANES(comparison) all(comparison)
 #endif
 
 typedef WIDE(int) ints;
@@ -35,6 +37,15 @@ typedef uint words;
 #else
 typedef ulongs words;
 #endif
+
+INLINE words load_words(const uint *lanes)
+{
+#if LANES == 1
+	return *lanes;
+#else
+	return WIDE(convert_ulong)(WIDE(vload)(0, lanes));
+#endif
+}
 
 INLINE words low_word(ulongs n)
 {

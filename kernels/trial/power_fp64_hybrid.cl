@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
 	doubles a, twice_b;
-	ulongs exact; /* x + 2^31 modulo 2^64, so that its words are b + 2^31 and the low bits of a */
+	ulongs exact; /* x + EXACT_BIAS modulo 2^64 */
 } residue;
 
 /* A quotient divided by s, as high + rest. Halving the rounders leaves the same low bits in their sums as doubling the
@@ -26,8 +26,10 @@ typedef struct {
 	doubles rest;
 } quotient;
 
-/* The two products modulo 2^64. Every instruction counts here, and NVIDIA's compiler adds a third to them. */
+/* The arithmetic modulo 2^64. Every instruction counts here, and NVIDIA's compiler makes half as many again. */
 #if PTX && LANES == 1
+#define EXACT_BIAS HALF_WORD /* which costs nothing here, and saves adding it for a and b */
+
 INLINE ulong add_product(ulong sum, ulong a, ulong b)
 {
 	__asm__("{ .reg .u32 s0, s1, a0, a1, b0, b1;"
@@ -37,6 +39,14 @@ INLINE ulong add_product(ulong sum, ulong a, ulong b)
 		"mov.b64 %0, {s0, s1}; }"
 		: "+l"(sum)
 		: "l"(a), "l"(b));
+	return sum;
+}
+
+INLINE ulong add_high_word(ulong sum, ulong addend)
+{
+	__asm__("{ .reg .u32 s0, s1; mov.b64 {s0, s1}, %0; add.u32 s1, s1, %1; mov.b64 %0, {s0, s1}; }"
+		: "+l"(sum)
+		: "r"((uint)addend));
 	return sum;
 }
 
@@ -52,14 +62,21 @@ INLINE ulong exact_square(ulong exact, int shift)
 	return add_product((1UL << (62 + shift)) + HALF_WORD, (uint)exact, factor);
 }
 #else
+#define EXACT_BIAS 0
+
 INLINE ulongs add_product(ulongs sum, ulongs a, ulongs b)
 {
 	return sum + a * b;
 }
 
+INLINE ulongs add_high_word(ulongs sum, ulongs addend)
+{
+	return sum + (addend << 32);
+}
+
 INLINE ulongs exact_square(ulongs exact, int shift)
 {
-	return ((exact - HALF_WORD) * (exact - HALF_WORD) << shift) + HALF_WORD;
+	return exact * exact << shift;
 }
 #endif
 
@@ -74,20 +91,21 @@ INLINE modulus modulus_at(ulong2 first, ulong2 stride, words j)
 	return (modulus){ join_words(low_word(n.high), n.low) ^ ~1UL, q, inverse, shortfall * inverse };
 }
 
-/* a * (y + y_rest), for s = 2^shift. */
+/* a * (y + y_rest), for s = 2^shift. The low word of this rounder cancels the high word of the one for the rest. */
 INLINE quotient quotient_of(doubles a, doubles y, doubles y_rest, int shift)
 {
-	const doubles rounded_high = fma(a, y, ROUNDER(32 - shift));
+	const doubles rounder = as_double(ROUNDER_BITS(32 - shift) - (ROUNDER_BITS(-shift) >> 32));
+	const doubles rounded_high = fma(a, y, rounder);
 
-	return (quotient){ rounded_high, fma(a, y_rest, fma(a, y, ROUNDER(32 - shift) - rounded_high)) };
+	return (quotient){ rounded_high, fma(a, y_rest, fma(a, y, rounder - rounded_high)) };
 }
 
 /* (a^2 + 2ab) / q. Leaving out b^2 lets a residue go s b^2 <= 2^63 past q / 2, which only the last squaring minds.
  *
- * The term s * 2ab <= 2^33 |a| passes two roundings and a reciprocal that is off by 2u. What the high part leaves, at
- * most 2^31, is rounded twice. With the error of the double-length parts, q times the quotient is off by at most
- *   E = 2^35 u |a| + 2^32 u q + 2^-100 a^2,
- * which is 0.7 * 2^62 at the top of the range, where |a| is 2^79. */
+ * The term s * 2ab <= 2^33 |a| passes up to three roundings and a reciprocal that is off by 2u. What the high part
+ * leaves, at most 2^31, is rounded as often. With the error of the double-length parts, q times the quotient is off by
+ *   E <= 5u 2^33 |a| + 3u 2^31 q + 2^-100 a^2,
+ * which is 7/8 of 2^62 at the top of the range, where |a| is 2^79. */
 INLINE quotient quotient_of_square(residue x, modulus m, int shift)
 {
 	const doubles y = x.a * m.inverse;
@@ -101,20 +119,25 @@ INLINE doubles fraction_of_quotient(quotient t, int shift)
 	return t.rest - (t.rest + ROUNDER(-shift) - ROUNDER(-shift));
 }
 
-/* n - t q, where exact is n + 2^31 modulo 2^64. As E < 2^62, it lies within 2^64 below fraction * q + 3 * 2^62. */
+/* n - t q, where exact is that of n. As E < 2^62, it lies within 2^64 below fraction * q + 3 * 2^62. */
 INLINE residue remainder_of(ulongs exact, quotient t, modulus m, int shift)
 {
-	const ulongs rest = WIDE(as_ulong)(t.rest + ROUNDER(-shift));
-	const words whole_high =
-		low_word(WIDE(as_ulong)(t.rounded_high)) + high_word(rest) - (uint)(ROUNDER_BITS(-shift) >> 32);
-	const ulongs estimate = WIDE(as_ulong)(fma(fraction_of_quotient(t, shift), m.q, ROUNDER(32 - shift)));
-	const ulongs ceiling = estimate + ((ulong)shift << 52) + (3UL << 30); /* times s, in units of 2^32 */
+	const ulongs whole = add_high_word(WIDE(as_ulong)(t.rest + ROUNDER(-shift)), WIDE(as_ulong)(t.rounded_high));
+	const doubles raised_rounder = as_double(ROUNDER_BITS(32 - shift) + (3UL << 30));
+	/* The step in its exponent multiplies it by s. */
+	const ulongs ceiling =
+		WIDE(as_ulong)(fma(fraction_of_quotient(t, shift), m.q, raised_rounder)) + ((ulong)shift << 52);
 
-	exact = add_product(exact, join_words(whole_high, low_word(rest)), m.negated);
+	exact = add_product(exact, whole, m.negated);
+
+	/* The words of x + 2^31 are b + 2^31 and the low bits of a. */
+	const words low = low_word(exact + (HALF_WORD - EXACT_BIAS)),
+		    high = high_word(exact + (HALF_WORD - EXACT_BIAS));
+
 	return (residue){
-		.a = WIDE(as_double)(join_words(high_word(ceiling - high_word(exact)), high_word(exact))) - ROUNDER(32),
-		.twice_b = WIDE(as_double)(join_words(POWER_BITS(53) >> 32, low_word(exact))) -
-			   as_double(POWER_BITS(53) + HALF_WORD),
+		.a = WIDE(as_double)(join_words(high_word(ceiling - high), high)) - ROUNDER(32),
+		.twice_b =
+			WIDE(as_double)(join_words(POWER_BITS(53) >> 32, low)) - as_double(POWER_BITS(53) + HALF_WORD),
 		.exact = exact,
 	};
 }
@@ -122,7 +145,7 @@ INLINE residue remainder_of(ulongs exact, quotient t, modulus m, int shift)
 /* 2^start <= 2^79 q, as for a square. */
 INLINE residue power_of_two(modulus m, uint start)
 {
-	const ulong exact = (start < 64 ? 1UL << start : 0) + HALF_WORD;
+	const ulong exact = (start < 64 ? 1UL << start : 0) + EXACT_BIAS;
 
 	return remainder_of(exact, quotient_of(POWER(start), m.inverse, m.inverse_rest, 0), m, 0);
 }
@@ -141,10 +164,8 @@ INLINE ints ends_at_one(residue *x, modulus m, bool keep)
 	quotient t = quotient_of_square(*x, m, 1);
 
 	t.rest = fma(x->twice_b * x->twice_b, m.inverse * POWER(-2), t.rest);
-#if LANES == 1
-	if (!keep && fabs(fraction_of_quotient(t, 1) * m.q) > POWER(61))
+	if (!keep && ALL_LANES(fabs(fraction_of_quotient(t, 1) * m.q) > POWER(61)))
 		return 0;
-#endif
 	*x = remainder_of(exact_square(x->exact, 1), t, m, 1);
 	return WIDE(convert_int)(fma(x->twice_b, POWER(-1), x->a) == 1);
 }

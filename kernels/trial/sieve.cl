@@ -1,7 +1,7 @@
 /* sieve.cl - strikes the multiples of small primes from q = first + step * (offset + wheel * j).
  *
  * A table is made once for each first, step and wheel. A work group then sieves the j of one offset in local memory,
- * and its items draw the survivors. Build options:
+ * and draw.cl hands out the survivors. Build options:
  *   GROUP            items in a work group
  *   STRIPED_PRIMES   how many of the primes strike often enough to be shared among 32 items
  */
@@ -10,12 +10,8 @@
 
 #if GROUP == 1
 #define SET_BITS(word, bits) (*(word) |= (bits))
-#define DRAW(counter) ((*(counter))++)
-#define DRAW_COUNTERS 1
 #else
 #define SET_BITS(word, bits) atomic_or(word, bits)
-#define DRAW(counter) atomic_inc(counter)
-#define DRAW_COUNTERS 2 /* a single one would be drawn from by a costly vote of the whole warp */
 #endif
 
 /* Whether the condition holds for an item that this one should keep in step with; those all ask together. An NVIDIA
@@ -127,14 +123,12 @@ INLINE void strike_singly(local uint *block, uint length, global const sieve_ent
 }
 
 /* Sets bit j of the block for each j < length that a prime of the table strikes, and the rest of the last word.
- * Only the first repeating primes may be under the length. The whole group calls this, and it starts drawn at 0. */
-INLINE void sieve_block(local uint *block, local uint *drawn, uint length, global const sieve_entry *table,
-			uint repeating, uint primes, uint offset)
+ * Only the first repeating primes may be under the length. The whole group calls this. */
+INLINE void sieve_block(local uint *block, uint length, global const sieve_entry *table, uint repeating, uint primes,
+			uint offset)
 {
 	const uint words = (length + 31) / 32, striped = min(repeating, (uint)STRIPED_PRIMES);
 
-	if (get_local_id(0) < DRAW_COUNTERS)
-		drawn[get_local_id(0)] = 0;
 	for (uint word = get_local_id(0); word < words; word += GROUP)
 		block[word] = word < length / 32 ? 0 : ~0U << length % 32;
 	barrier(CLK_LOCAL_MEM_FENCE);
@@ -142,34 +136,4 @@ INLINE void sieve_block(local uint *block, local uint *drawn, uint length, globa
 	strike_singly(block, length, table + striped, repeating - striped, offset, true);
 	strike_singly(block, length, table + repeating, primes - repeating, offset, false);
 	barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-/* What an item has left of the word that it drew last. Items draw words as they run out, so all stay busy until the
- * block is used up, with no list of survivors and no barrier. Start it zeroed. */
-typedef struct {
-	uint word, survivors;
-} sieve_cursor;
-
-INLINE bool is_spent(const sieve_cursor *cursor, uint words)
-{
-	return cursor->survivors == 0 && cursor->word < words;
-}
-
-/* Gives the next survivor and true, or leaves *j and gives false when none is left. */
-INLINE bool sieve_next(local const uint *block, local uint *drawn, uint length, sieve_cursor *cursor, uint *j)
-{
-	const uint words = (length + 31) / 32, counter = get_local_id(0) % DRAW_COUNTERS;
-
-	do {
-		if (is_spent(cursor, words)) {
-			cursor->word = DRAW(drawn + counter) * DRAW_COUNTERS + counter;
-			cursor->survivors = cursor->word < words ? ~block[cursor->word] : 0;
-		}
-	} while (any_in_step(is_spent(cursor, words)));
-
-	const uint lowest = cursor->survivors & -cursor->survivors;
-
-	cursor->survivors ^= lowest;
-	*j = lowest ? 32 * cursor->word + 31 - clz(lowest) : *j;
-	return lowest != 0;
 }

@@ -32,7 +32,7 @@ typedef struct {
 	struct {
 		long digit[RESIDUE_DIGITS];
 		uint j, tested; /* by the item, in its first sample */
-	} sample[GROUP * CHAINS * LANES];
+	} sample[GROUP * HAND];
 	uint block[BLOCK_BITS / 32];
 } probe;
 
@@ -95,15 +95,13 @@ static void add_hit(global hit_list *hits, uint segment, uint offset)
 	}
 }
 
-typedef BY_LANE(uint) lane_indexes;
-
-INLINE void leave_samples(global probe *probe, const residue *x, const lane_indexes *j, uint tested)
+INLINE void leave_samples(global probe *probe, const residue *x, const uint *j, uint tested)
 {
 	FOR_CHAINS(c) {
 		const uint first = (get_local_id(0) * CHAINS + c) * LANES;
 
 		for (uint i = 0; i < LANES; i++) {
-			probe->sample[first + i].j = j[c].lane[i];
+			probe->sample[first + i].j = j[c * LANES + i];
 			probe->sample[first + i].tested = c == 0 && i == 0 ? tested : 0;
 		}
 #pragma unroll
@@ -120,42 +118,37 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 test_rows(global const segment *segments, global const row *rows, global const sieve_entry *tables,
 	  global hit_list *hits, global probe *probe, uint probed_row)
 {
-	local uint block[BLOCK_BITS / 32], drawn[DRAW_COUNTERS];
+	local uint block[BLOCK_BITS / 32], counters[DRAW_COUNTERS];
 	const row r = rows[get_group_id(0)];
 	const segment s = segments[r.segment];
 	const uint length = (s.length - r.offset + s.wheel - 1) / s.wheel;
 	const ulong2 first = multiply_add_128(2 * s.exponent, r.offset, s.first);
 	const ulong2 stride = multiply_add_128(2 * s.exponent, s.wheel, (ulong2)0);
 	const bool probed = get_group_id(0) == probed_row;
-	sieve_cursor cursor = { 0, 0 };
-	lane_indexes j[CHAINS];
+	draw_state draw;
 	residue x[CHAINS];
-	uint tested = 0, filled;
+	uint j[HAND] = { 0 }, tested = 0, filled;
 
-	sieve_block(block, drawn, length, tables + s.first_entry, s.repeating, s.primes, r.offset);
-	FOR_CHAINS(c)
-		j[c].all = 0;
-	/* A lane that gets no new candidate repeats its last one, or j = 0, and is not asked. */
+	draw_start(&draw, counters);
+	sieve_block(block, length, tables + s.first_entry, s.repeating, s.primes, r.offset);
 	do {
 		modulus q[CHAINS];
 
-		filled = 0;
-		FOR_CHAINS(c) {
-			for (uint i = 0; i < LANES; i++)
-				filled += sieve_next(block, drawn, length, &cursor, &j[c].lane[i]);
-		}
+		filled = draw_hand(&draw, block, length, counters, j);
 		FOR_CHAINS(c)
-			q[c] = modulus_at(first, stride, low_word(WIDE(convert_ulong)(j[c].all)));
+			q[c] = modulus_at(first, stride, load_words(j + c * LANES));
 		power_chains(x, q, &s);
 		FOR_CHAINS(c) {
 			const BY_LANE(int) divides = { ends_at_one(&x[c], q[c], probed) };
 
+			if (ALL_LANES(divides.all == 0))
+				continue;
 			for (uint i = 0; i < LANES; i++)
 				if (divides.lane[i] && c * LANES + i < filled)
-					add_hit(hits, r.segment, r.offset + s.wheel * j[c].lane[i]);
+					add_hit(hits, r.segment, r.offset + s.wheel * j[c * LANES + i]);
 		}
 		tested += filled;
-	} while (any_in_step(filled == CHAINS * LANES));
+	} while (any_in_step(filled == HAND));
 
 	if (probed) {
 		leave_samples(probe, x, j, tested);

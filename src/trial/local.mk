@@ -13,6 +13,7 @@ libcompute_a_SOURCES += \
 	src/trial/credit.c
 
 KERNEL_FILES += \
+	kernels/trial/draw.cl \
 	kernels/trial/fp64.cl \
 	kernels/trial/lanes.cl \
 	kernels/trial/power_fp64_hybrid.cl \

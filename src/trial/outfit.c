@@ -12,9 +12,9 @@ enum {
 	CARD_CHAINS = 2,
 	CARD_BLOCK_BYTES = 47 << 10,
 	CARD_STRIPED_PRIMES = 256,
-	CPU_CHAINS = 4,             /* a squaring is one long dependency, so a core needs several to stay busy */
+	CPU_CHAINS = 3,             /* a squaring is one long dependency, so a core needs several to stay busy */
 	CPU_BLOCK_BYTES = 32 << 10, /* stays in the first cache */
-	CPU_STRIPED_PRIMES = 64,
+	CPU_STRIPED_PRIMES = 128,
 	LOCAL_BYTES_RESERVED = 1 << 10,
 	SIEVE_LIMIT_PER_BLOCK_BIT = 8, /* larger primes miss a block too often to repay a look */
 };
@@ -38,8 +38,7 @@ static void outfit_free(void *object)
 static struct shape shape_for(const struct device_info *device)
 {
 	if (device->is_cpu)
-		return (struct shape){ 1, CLAMP(MAX(device->double_lanes, device->int_lanes / 2), 1, 16), CPU_CHAINS,
-				       CPU_STRIPED_PRIMES };
+		return (struct shape){ 1, CLAMP(device->int_lanes, 1, 16), CPU_CHAINS, CPU_STRIPED_PRIMES };
 	return (struct shape){ MIN(CARD_GROUP, device->max_group_size), 1, CARD_CHAINS, CARD_STRIPED_PRIMES };
 }
 

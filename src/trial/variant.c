@@ -25,11 +25,11 @@ static bool single_is_sound(double q, unsigned bits)
 static bool hybrid_is_sound(double q, unsigned bits)
 {
 	const double error_max = MIN(q / 4, 0x1p62 - 0x1p33), a = q / 2 + 0x1p63 + error_max + 0x1p31;
-	const double error = 0x1p35 * ROUNDING * a + 0x1p32 * ROUNDING * q + 0x1p-100 * a * a;
+	const double error = 5 * ROUNDING * (0x1p33 * a + 0x1p63) + 3 * ROUNDING * 0x1p31 * q + 0x1p-100 * a * a;
 	const double quotient = 2 * a * a / q, rest = (0x1p33 * a + 0x1p63) / q + 0x1p31 + 4 * ROUNDING * quotient;
 
 	(void)bits;
-	return error < error_max && MAX(quotient, a + 0x1p64) / 0x1p32 < ROUNDER_RANGE && rest < ROUNDER_RANGE;
+	return error < error_max && (MAX(quotient, a) + 0x1p64) / 0x1p32 < ROUNDER_RANGE && rest < ROUNDER_RANGE;
 }
 
 /* A larger residue means a larger t0, whose rounding errors make a larger residue. Checks that this levels off with
@@ -63,7 +63,9 @@ static bool montgomery_is_sound(double q, unsigned bits)
 	       ldexp(3 * limb_count(bits), 2 * LIMB_BITS) + 0x1p34 < 0x1p64;
 }
 
-#define FILES(...) ((const char *const[]){ "trial/lanes.cl", "trial/sieve.cl", __VA_ARGS__, "trial/trial.cl", NULL })
+#define FILES(...)                                                                                                     \
+	((const char *const[]){ "trial/lanes.cl", "trial/sieve.cl", "trial/draw.cl", __VA_ARGS__, "trial/trial.cl",    \
+				NULL })
 
 static const struct method single = { BACKEND_FP64, FILES("trial/fp64.cl", "trial/power_fp64_single.cl"),
 				      single_is_sound, 48 };
