@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# What the shell tests share. A test defines its cases as functions and hands them to run_cases. Each case runs in a
+# subshell, in an empty directory, with the built programs on its PATH.
+set -euo pipefail
+
+: "${abs_top_builddir:?run this through make check}" "${abs_top_srcdir:?}"
+export PATH=$abs_top_builddir:$PATH LC_ALL=C
+RANDOM=${TEST_SEED:-1}
+
+fail() {
+	echo "FAILED: $*" >&2
+	exit 1
+}
+
+assert_eq() {
+	[ "$1" == "$2" ] || fail "expected '$1' but got '$2'"
+}
+
+assert_in() {
+	[[ $2 == *"$1"* ]] || fail "'$1' is not in: $2"
+}
+
+# assert_exit STATUS WORDS COMMAND...: the command ends with that status, and with the words in its output.
+assert_exit() {
+	local status=0 output
+	output=$("${@:3}" 2>&1) || status=$?
+	[ "$status" -eq "$1" ] || fail "'${*:3}' gave status $status, not $1: $output"
+	assert_in "$2" "$output"
+}
+
+# Waits until the command succeeds. The limit only ends a test that has failed.
+eventually() {
+	local deadline=$((SECONDS + 240))
+	until "$@" >/dev/null 2>&1; do
+		[ $SECONDS -lt $deadline ] || fail "never came true: $*"
+		sleep 0.05
+	done
+}
+
+# Whether a jq filter holds for the daemon's status, or for the array of its jobs.
+status_is() { perfectctl --json status | jq -e "$1"; }
+jobs_are() { perfectctl --json list | jq -se "$1"; }
+
+# Starts the daemon on perfectd.conf, with its store in state/ and its log in daemon.log. Sets $daemon.
+start_daemon() {
+	touch perfectd.conf
+	perfectd --config perfectd.conf --state-dir state --socket "$PERFECTD_SOCKET" 2> >(cat >>daemon.log) &
+	daemon=$!
+	eventually perfectctl status
+}
+
+stop_daemon() {
+	kill -TERM "$daemon"
+	wait "$daemon" || fail "the daemon ended with status $?"
+}
+
+kill_daemon() {
+	kill -KILL "$daemon"
+	wait "$daemon" 2>/dev/null || true
+}
+
+# configure TEXT: replaces the config, and has the daemon apply it.
+configure() {
+	echo "$1" >perfectd.conf
+	perfectctl reload >/dev/null
+}
+
+# Result lines without what depends on when and where they were computed.
+essentials() {
+	jq -c '{exponent, worktype, status, factors, bitlo, bithi, klo, khi, res64, iteration} | del(.[] | nulls)'
+}
+
+end_case() {
+	local status=$?
+	jobs -p | xargs -r kill -KILL 2>/dev/null || true
+	[ $status -eq 0 ] || [ ! -f daemon.log ] || tail -n 40 daemon.log
+	rm -rf "$scratch"
+}
+
+run_case() {
+	scratch=$(mktemp -d)
+	cd "$scratch"
+	trap end_case EXIT
+	export XDG_STATE_HOME=$scratch/xdg PERFECTD_SOCKET=$scratch/socket
+	"$1"
+}
+
+# CASES in the environment picks some.
+run_cases() {
+	local name began failed=0 passed=0
+	for name in ${CASES:-$*}; do
+		began=$SECONDS
+		(run_case "$name") &
+		if wait $!; then passed=$((passed + 1)); else failed=$((failed + 1)) name="FAILED $name"; fi
+		echo "$name ($((SECONDS - began)) s)"
+	done
+	echo "$passed passed, $failed failed"
+	[ $failed -eq 0 ]
+}
