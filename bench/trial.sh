@@ -1,0 +1,173 @@
+#!/bin/bash
+# Races "perfectd run" against mfaktc on the same card, and against GMP on the CPU.
+#
+# Usage: trial.sh PERFECTD ROW...
+#   long      one exponent at four depths                  needs MFAKTC
+#   integer   the same with --backend integer              needs MFAKTC
+#   short     many exponents, at three depths              needs MFAKTC_420
+#   cpu       the CPU device against a GMP powering loop   needs TRIAL_GMP (make bench/trial_gmp)
+#   tiny      the whole process, for a job of no work
+#
+# MFAKTC and MFAKTC_420 name binaries, the second built without MORE_CLASSES, each with its mfaktc.ini beside it.
+# RACE_SECONDS (30, a multiple of 5) and PEER_SECONDS (the same) are how long each side runs a long job.
+set -euo pipefail
+
+[ $# -ge 2 ] || {
+	sed -n '2,/^set/s/^# \?//p' "$0" >&2
+	exit 2
+}
+perfectd=$(realpath "$1")
+shift
+race_seconds=${RACE_SECONDS:-30}
+peer_seconds=${PEER_SECONDS:-$race_seconds}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+LONG_JOBS=("140000041 75 76" "140000041 76 77" "140000041 79 80" "332200007 79 80")
+declare -A peer_rates
+
+calculate() {
+	awk "BEGIN { printf \"$1\", $2 }"
+}
+
+# wait_for PID COMMAND...: until the command succeeds; fails if the process ends first.
+wait_for() {
+	local pid=$1
+	shift
+	until "$@"; do
+		kill -0 "$pid" 2>/dev/null || return 1
+		sleep 0.1
+	done
+}
+
+has_lines() {
+	[ "$(grep -c "$2" "$1")" -ge "$3" ]
+}
+
+# The CPU seconds of a process and its children.
+cpu_seconds() {
+	cat /proc/[0-9]*/stat 2>/dev/null | awk -v pid="$1" -v hertz="$(getconf CLK_TCK)" \
+		'{ own = $1; sub(/.*\) /, "") } own == pid || $2 == pid { ticks += $12 + $13 } END { print ticks / hertz }' ||
+		true
+}
+
+card_mib() {
+	nvidia-smi --query-compute-apps=used_memory --format=csv,noheader,nounits 2>/dev/null | head -n 1 | grep . || echo -
+}
+
+# our_long_job P LO HI OPTION...: sets rate, which is the mean since the task began, and details.
+our_long_job() {
+	local p=$1 low=$2 high=$3 log=$work/ours.log pid began cpu
+	shift 3
+	rm -rf "$work/state"
+	echo "checkpoint_seconds = $(calculate %.1f "$race_seconds * 0.6");" >"$work/perfectd.conf"
+	: >"$log"
+	"$perfectd" --config "$work/perfectd.conf" --state-dir "$work/state" "$@" run factor "$p" "bits=$low..$high" all \
+		>/dev/null 2>>"$log" &
+	pid=$!
+	wait_for $pid has_lines "$log" GHz-days/day 1 || { cat "$log" >&2 && exit 1; }
+	began=$EPOCHREALTIME cpu=$(cpu_seconds $pid)
+	wait_for $pid has_lines "$log" GHz-days/day $((race_seconds / 5)) || { cat "$log" >&2 && exit 1; }
+	details=$(sed -n 's/.*using device [0-9]* (\(.*\))/\1/p' "$log")
+	if [ "$race_seconds" -gt 5 ]; then
+		details+=", host $(calculate %.1f%% "100 * ($(cpu_seconds $pid) - $cpu) / ($EPOCHREALTIME - $began)")"
+	fi
+	details+=", $(card_mib) MiB"
+	kill $pid
+	wait $pid || true
+	rate=$(sed -n 's|.* \([0-9][0-9,.]*\) GHz-days/day.*|\1|p' "$log" | tail -n 1 | tr -d ,)
+}
+
+# prepare_peer BINARY LO HI P...
+prepare_peer() {
+	local binary=$1 low=$2 high=$3 p
+	shift 3
+	rm -rf "$work/peer"
+	mkdir "$work/peer"
+	ln -s "$(realpath "$binary")" "$work/peer/mfaktc"
+	sed 's/^GPUSieveSize=.*/GPUSieveSize=2047/' "$(dirname "$binary")/mfaktc.ini" >"$work/peer/mfaktc.ini"
+	for p; do
+		echo "Factor=N/A,$p,$low,$high"
+	done >"$work/peer/worktodo.txt"
+}
+
+# peer_long_job P LO HI: prints the best rate that mfaktc shows for a class.
+peer_long_job() {
+	local log=$work/peer/log pid
+	prepare_peer "${MFAKTC:?}" "$2" "$3" "$1"
+	: >"$log"
+	env -C "$work/peer" stdbuf -o0 ./mfaktc >>"$log" &
+	pid=$!
+	sleep "$peer_seconds"
+	wait_for $pid has_lines "$log" 'n\.a\.%' 1 || { cat "$log" >&2 && exit 1; }
+	kill -KILL $pid
+	wait $pid 2>/dev/null || true
+	tr '\r' '\n' <"$log" | awk '/n\.a\.%/ && $(NF - 2) > best { best = $(NF - 2) } END { print best }'
+}
+
+race_long() {
+	local job p low high
+	for job in "${LONG_JOBS[@]}"; do
+		read -r p low high <<<"$job"
+		[ -n "${peer_rates[$job]:-}" ] || peer_rates[$job]=$(peer_long_job "$p" "$low" "$high")
+		our_long_job "$p" "$low" "$high" --backend "$1"
+		echo "M$p $low..$high, $1: $rate against ${peer_rates[$job]} GHz-days/day," \
+			"$(calculate %.2fx "$rate / ${peer_rates[$job]}") ($details)"
+	done
+}
+
+seconds_of() {
+	local began=$EPOCHREALTIME
+	"$@" >"$work/out" 2>"$work/err" || { cat "$work/err" >&2 && exit 1; }
+	calculate %.4f "$EPOCHREALTIME - $began"
+}
+
+# short_job FIRST LAST LO HI SAMPLE: our whole process, against mfaktc on the first primes less its time for one more.
+short_job() {
+	local first=$1 last=$2 low=$3 high=$4 sample=$5 primes one all ours count
+	mapfile -t primes < <(seq "$first" $((first + 100 * sample)) | factor | awk 'NF == 2 { print $2 }')
+	prepare_peer "${MFAKTC_420:?}" "$low" "$high" "${primes[0]}"
+	one=$(seconds_of env -C "$work/peer" ./mfaktc)
+	prepare_peer "$MFAKTC_420" "$low" "$high" "${primes[@]:0:sample+1}"
+	all=$(seconds_of env -C "$work/peer" ./mfaktc)
+	rm -rf "$work/state"
+	ours=$(seconds_of "$perfectd" --state-dir "$work/state" run factor "$first..$last" "bits=$low..$high")
+	count=$(wc -l <"$work/out")
+	echo "$count exponents from $first, $low..$high: $(calculate %.3g "$ours / $count") against" \
+		"$(calculate %.3g "($all - $one) / $sample") s each," \
+		"$(calculate %.2fx "($all - $one) / $sample / ($ours / $count)") ($ours s in all)"
+}
+
+race_short() {
+	short_job 3321928000 3321930221 70 71 5
+	short_job 140000000 140018597 1 64 10
+	short_job 140000000 158826337 1 52 50
+}
+
+race_cpu() {
+	local baseline
+	baseline=$("${TRIAL_GMP:?}" 140000041 76 "$peer_seconds")
+	our_long_job 140000041 76 77 --device cpu
+	echo "M140000041 76..77, CPU: $rate against $baseline GHz-days/day, $(calculate %.1fx "$rate / $baseline")" \
+		"(${details%%, host*})"
+}
+
+time_tiny() {
+	local _
+	for _ in {1..11}; do
+		rm -rf "$work/state"
+		seconds_of "$perfectd" --state-dir "$work/state" run factor 11
+		echo
+	done | sort -n | awk 'NR == 6 { print "factor 11: " 1000 * $1 " ms, the median of 11" }'
+}
+
+for row; do
+	case $row in
+	long) race_long auto ;;
+	integer) race_long integer ;;
+	short) race_short ;;
+	cpu) race_cpu ;;
+	tiny) time_tiny ;;
+	*) echo "trial.sh: no row named $row" >&2 && exit 2 ;;
+	esac
+done
