@@ -201,6 +201,7 @@ static const struct key top_keys[] = {
 	{ "socket", read_path, AT(socket), 1, sizeof((struct sockaddr_un){ 0 }.sun_path) - 1 },
 	{ "metrics_file", read_path, AT(metrics_file), 1, 1024 },
 	{ "checkpoint_seconds", read_real, AT(checkpoint_seconds), 0.001, 86400 },
+	{ "proof_disk_gb", read_real, AT(proof_disk_gb), 0.001, 1e6 },
 	{ "stall_seconds", read_real, AT(stall_seconds), 1, 86400 },
 	{ "backend", read_backend, AT(backend) },
 	{ "devices", read_devices },

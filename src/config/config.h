@@ -10,7 +10,7 @@
 /* What is NULL or 0 was not set. */
 struct config {
 	char *state_dir, *socket, *metrics_file;
-	double checkpoint_seconds, stall_seconds;
+	double checkpoint_seconds, stall_seconds, proof_disk_gb;
 	enum backend backend;
 	json_t *devices;  /* selectors, as strings */
 	json_t *on_event; /* a command and its arguments */

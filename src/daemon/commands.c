@@ -5,7 +5,9 @@
 #include "common/failure.h"
 #include "common/text.h"
 #include "daemon/backup.h"
+#include "plan/explain.h"
 #include "plan/summary.h"
+#include "schedule/slot.h"
 #include "schedule/status.h"
 #include "store/facts_record.h"
 
@@ -66,6 +68,11 @@ static int run_add(struct service *service, struct exchange *exchange)
 	return rc;
 }
 
+static bool still_names(const struct queued_job *job, uint64_t p)
+{
+	return p >= job->cursor && exponent_set_contains(&job->job.exponents, p);
+}
+
 /* With p, only the unfinished jobs that name it. */
 static void list_jobs(const struct service *service, uint64_t p, json_t *list)
 {
@@ -73,7 +80,7 @@ static void list_jobs(const struct service *service, uint64_t p, json_t *list)
 
 	for (enum job_state state = JOB_PENDING; state < (p ? JOB_DONE : JOB_REMOVED); state++)
 		TAILQ_FOREACH(job, &service->queue.chains[state], link)
-			if (!p || (p >= job->cursor && exponent_set_contains(&job->job.exponents, p)))
+			if (!p || still_names(job, p))
 				json_array_append_new(list, status_of_job(&service->scheduler, job));
 }
 
@@ -100,6 +107,33 @@ static int parse_exponents(const json_t *value, exponent_set *ret)
 	return 0;
 }
 
+/* The plan of the job that is first in line for the exponent, or else that of a search, on the first device. */
+static json_t *explain(const struct service *service, struct facts *facts)
+{
+	const struct slot *device = NULL;
+	const struct queued_job *queued;
+	char text[32];
+	struct job search;
+
+	VECTOR_FOREACH(slot, &service->scheduler.slots)
+		if (!device && (*slot)->device && slot_is_usable(*slot))
+			device = *slot;
+	snprintf(text, sizeof(text), "search %" PRIu64, facts->exponent);
+	if (job_parse(text, false, &search) < 0)
+		return NULL;
+
+	struct plan plan = { &search, service->queue.next_id, device ? device->speeds : NULL };
+
+	TAILQ_FOREACH(queued, &service->queue.chains[JOB_PENDING], link)
+		if (plan.job == &search && still_names(queued, facts->exponent))
+			plan = queued_job_plan(queued, plan.speeds);
+
+	json_t *explained = plan_explain(&plan, device ? device->name : NULL, facts);
+
+	job_clear(&search);
+	return explained;
+}
+
 static int run_show(struct service *service, struct exchange *exchange)
 {
 	exponent_set set;
@@ -120,6 +154,7 @@ static int run_show(struct service *service, struct exchange *exchange)
 	exchange->reply = summary_of_facts(&facts);
 	json_object_set_new(exchange->reply, "jobs", json_array());
 	list_jobs(service, whole.first, json_object_get(exchange->reply, "jobs"));
+	json_object_set_new(exchange->reply, "plan", explain(service, &facts));
 	facts_clear(&facts);
 	return 0;
 }

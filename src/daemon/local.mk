@@ -4,6 +4,7 @@ perfectd_SOURCES = \
 	src/daemon/commands.c src/daemon/commands.h \
 	src/daemon/control.c src/daemon/control.h \
 	src/daemon/directories.c src/daemon/directories.h \
+	src/daemon/dry_run.c \
 	src/daemon/hook.c src/daemon/hook.h \
 	src/daemon/main.c \
 	src/daemon/probe.c \

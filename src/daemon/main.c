@@ -15,6 +15,7 @@ static const struct verb {
 } verbs[] = {
 	{ "", "", "the service, in the foreground", verb_serve, true },
 	{ "run", "JOB | --file FILE", "do one job, or one from each line, and exit", verb_run, false },
+	{ "verify", "FILE", "check a PRP proof", verb_verify, false },
 	{ "devices", "", "list the OpenCL devices, and why a card is missing", verb_devices, false },
 	{ "selftest", "", "check every kernel against known answers", verb_selftest, false },
 	{ "bench", "", "measure each device for a few seconds", verb_bench, false },
@@ -37,6 +38,7 @@ static void print_help(void)
 	     "  --backend WHICH         auto, fp64, integer or gmp\n"
 	     "  --json                  one JSON object a line\n"
 	     "  --found                 with run: print only factors and primes\n"
+	     "  --dry-run               with run: print the plan, and run nothing\n"
 	     "  --help, --version\n"
 	     "\nJobs:\n"
 	     "  search 2..5000                    every stage that pays, to a verdict\n"
@@ -66,7 +68,7 @@ static const struct verb *find_verb(const char *name)
 /* Returns the verb's name, or NULL with the exit status. */
 static const char *parse_options(int argc, char **argv, struct invocation *invocation, enum exit_status *status)
 {
-	int json = 0, found = 0, check_config = 0, option, index = 0;
+	int json = 0, found = 0, dry_run = 0, check_config = 0, option, index = 0;
 	const char **values[] = { &invocation->source.file,   &invocation->source.state_dir, &invocation->source.socket,
 				  &invocation->source.device, &invocation->source.backend,   &invocation->file };
 	const struct option options[] = {
@@ -78,6 +80,7 @@ static const char *parse_options(int argc, char **argv, struct invocation *invoc
 		{ "file", required_argument, NULL, '=' },
 		{ "json", no_argument, &json, 1 },
 		{ "found", no_argument, &found, 1 },
+		{ "dry-run", no_argument, &dry_run, 1 },
 		{ "check-config", no_argument, &check_config, 1 },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
@@ -103,6 +106,7 @@ static const char *parse_options(int argc, char **argv, struct invocation *invoc
 
 	invocation->json = json;
 	invocation->found = found;
+	invocation->dry_run = dry_run;
 	invocation->words = argv + optind;
 	invocation->word_count = argc - optind;
 	return name;
@@ -114,8 +118,8 @@ static enum exit_status invoke(const struct verb *verb, struct invocation *invoc
 		log_error("'%.40s' is one word too many", invocation->words[0]);
 		return EXIT_BAD_USAGE;
 	}
-	if (verb->run != verb_run && (invocation->file || invocation->found)) {
-		log_error("--file and --found go with run");
+	if (verb->run != verb_run && (invocation->file || invocation->found || invocation->dry_run)) {
+		log_error("--file, --found and --dry-run go with run");
 		return EXIT_BAD_USAGE;
 	}
 	if (verb->run == verb_serve) {

@@ -9,7 +9,9 @@
 #include "daemon/verbs.h"
 #include "gpu/gpu.h"
 #include "plan/plan.h"
+#include "primality/proof.h"
 #include "search/report.h"
+#include "view/result_text.h"
 #include "view/status_text.h"
 #include "worker/inventory.h"
 
@@ -101,7 +103,7 @@ static unsigned act_on_device(const struct probe *probe, const json_t *device, d
 	return failures;
 }
 
-static enum exit_status act_on_all(const struct invocation *invocation, device_action *action)
+static enum exit_status act_on_devices(const struct invocation *invocation, device_action *action, size_t most)
 {
 	struct probe probe;
 	const json_t *device;
@@ -115,7 +117,8 @@ static enum exit_status act_on_all(const struct invocation *invocation, device_a
 	size_t failures = probe.missing;
 
 	json_array_foreach(probe.chosen, index, device)
-		failures += act_on_device(&probe, device, action);
+		if (index < most)
+			failures += act_on_device(&probe, device, action);
 	if (json_array_size(probe.chosen) == 0 && failures == 0)
 		failures = backend != BACKEND_AUTO && backend != BACKEND_GMP
 				   ? 1
@@ -150,7 +153,7 @@ static unsigned test_stages(const struct probe *probe, const struct task_context
 
 enum exit_status verb_selftest(struct invocation *invocation)
 {
-	return act_on_all(invocation, test_stages);
+	return act_on_devices(invocation, test_stages, SIZE_MAX);
 }
 
 /* Steps for the given time and checkpoints, so that the work counted has been finished and checked. */
@@ -233,5 +236,48 @@ static unsigned bench_jobs(const struct probe *probe, const struct task_context 
 
 enum exit_status verb_bench(struct invocation *invocation)
 {
-	return act_on_all(invocation, bench_jobs);
+	return act_on_devices(invocation, bench_jobs, SIZE_MAX);
+}
+
+static unsigned verify_proof(const struct probe *probe, const struct task_context *context, const char *name)
+{
+	json_t *line;
+
+	(void)name;
+	if (proof_verify_file(context, probe->invocation->words[0], &line) < 0) {
+		log_error("%s", failure_text());
+		return 1;
+	}
+	if (!probe->invocation->json)
+		fputs("The proof holds: ", stdout);
+	result_print(stdout, line, probe->invocation->json);
+	json_decref(line);
+	return 0;
+}
+
+enum exit_status verb_verify(struct invocation *invocation)
+{
+	if (invocation->word_count != 1) {
+		log_error("verify takes one file, as in: perfectd verify 110527-6.proof");
+		return EXIT_BAD_USAGE;
+	}
+	return act_on_devices(invocation, verify_proof, 1);
+}
+
+int probe_first_device(const struct invocation *invocation, struct speeds **ret_speeds, char **ret_name)
+{
+	struct probe probe;
+	const int rc = probe_open(&probe, invocation);
+
+	if (rc < 0)
+		return rc;
+
+	const json_t *device = json_array_get(probe.chosen, 0);
+
+	*ret_name = device ? xstrdup(json_text_at(device, "name")) : NULL;
+	*ret_speeds = device ? speeds_open(probe.cache_dir, *ret_name, invocation->config.backend,
+					   json_count_at(device, "cores"))
+			     : NULL;
+	probe_close(&probe);
+	return 0;
 }

@@ -160,7 +160,7 @@ enum exit_status verb_run(struct invocation *invocation)
 		status = EXIT_FAILED;
 	}
 	if (status == EXIT_DONE)
-		status = run_jobs(invocation, &jobs);
+		status = invocation->dry_run ? dry_run(invocation, &jobs) : run_jobs(invocation, &jobs);
 	job_list_free(&jobs);
 	return status;
 }

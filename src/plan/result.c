@@ -97,8 +97,11 @@ json_t *result_of_outcome(const struct facts *facts, json_t *outcome)
 {
 	json_t *line = result_line(facts->exponent, outcome, json_integer_value(json_object_get(outcome, "time")));
 
-	if (outcome_is_disputed(facts, outcome))
-		json_object_set_new(line, "disputed", json_true());
+	if (!outcome_is_disputed(facts, outcome))
+		return line;
+	json_object_set_new(line, "disputed", json_true());
+	if (outcome_is_confirmed(facts, outcome))
+		json_object_set_new(line, "confirmed", json_true());
 	return line;
 }
 

@@ -1,11 +1,14 @@
+/* A stage pays if its chance of a factor, times what the test would take, exceeds its own time. Of those that pay, the
+ * one with more chance a second goes first: P-1 usually comes before the last level or two of trial factoring. */
 #include "plan/search.h"
-
-#include <time.h>
 
 #include "arith/candidates.h"
 #include "common/wide.h"
+#include "plan/odds.h"
+#include "plan/pm1.h"
 #include "plan/primality.h"
 #include "plan/result.h"
+#include "plan/squaring.h"
 #include "plan/trial.h"
 #include "plan/verdict.h"
 #include "square/machine.h"
@@ -14,22 +17,36 @@ enum {
 	FREE_LEVELS = 8, /* the first few hundred k cost less than starting any task */
 };
 
-static double level_seconds(const struct plan *plan, uint64_t p, unsigned bits)
+/* The depth up to which each level has more than the given chance a second. */
+static unsigned depth_above(const struct plan *plan, uint64_t p, double yield, struct pm1_bounds tried)
 {
-	const struct task_item level = { p, first_k_from_bits(p, bits - 1), first_k_from_bits(p, bits) };
-
-	return speeds_seconds(plan->speeds, &trial_stage, &level);
-}
-
-/* The level below 2^b holds a factor with a chance of about 1 / b. */
-static unsigned depth_that_pays(const struct plan *plan, uint64_t p)
-{
-	const double test_seconds = speeds_seconds(plan->speeds, &prp_stage, &(struct task_item){ p });
 	unsigned bits = u128_bit_length(p) + FREE_LEVELS;
 
-	while (bits < CANDIDATE_BITS_MAX && level_seconds(plan, p, bits + 1) < test_seconds / (bits + 1))
-		bits++;
+	for (; bits < CANDIDATE_BITS_MAX; bits++) {
+		const struct task_item level = { .exponent = p,
+						 .k_begin = first_k_from_bits(p, bits),
+						 .k_end = first_k_from_bits(p, bits + 1) };
+
+		/* P-1 takes most of the chance of the first levels, but those are next to free. */
+		if (trial_chance(p, bits, bits + 1, tried) <=
+			    yield * speeds_seconds(plan->speeds, &trial_stage, &level) &&
+		    (tried.b1 == 0 || bits > u128_bit_length(p) + u128_bit_length(MAX(tried.b1, tried.b2))))
+			break;
+	}
 	return bits;
+}
+
+static bool factoring_next(const struct plan *plan, const struct facts *facts, struct step *step)
+{
+	const uint64_t p = facts->exponent;
+	const double break_even = 1 / factor_worth_seconds(plan, p);
+	const struct pm1_bounds tried = pm1_tried(plan, facts);
+	const unsigned depth = depth_above(plan, p, break_even, tried);
+	const struct pm1_prospect prospect = pm1_prospect(plan, p, MAX(depth, trial_depth(facts)));
+	const unsigned first = prospect.pays ? depth_above(plan, p, prospect.chance / prospect.seconds, tried) : depth;
+
+	return trial_next(plan, facts, 1, first, step) || pm1_next_if_it_pays(plan, facts, step) ||
+	       trial_next(plan, facts, 1, depth, step);
 }
 
 /* Whether a stored verdict of that kind counts for the job; with a status, one that says so. */
@@ -56,7 +73,8 @@ static bool search_next(const struct plan *plan, const struct facts *facts, stru
 	if (p > MACHINE_MAX_EXPONENT)
 		return trial_next(plan, facts, 1, trial_usual_depth(p), step);
 	if (!has_prp && !has_ll)
-		return trial_next(plan, facts, 1, depth_that_pays(plan, p), step) || prp_next(plan, facts, step);
+		return (!prp_has_begun(plan, facts) && factoring_next(plan, facts, step)) ||
+		       prp_next(plan, facts, step);
 	if (has_prp && prp_next(plan, facts, step))
 		return true;
 	return (has_ll || has_verdict(plan, facts, WORKTYPE_PRP, "P")) && ll_next(plan, facts, step);
@@ -69,7 +87,7 @@ static void search_results(const struct plan *plan, const struct facts *facts, j
 
 	trial_all_results(facts, lines);
 	json_array_foreach(facts->outcomes, index, outcome)
-		if (outcome_is_verdict(outcome) && outcome_counts(plan, outcome))
+		if (outcome_counts(plan, outcome) && (outcome_is_verdict(outcome) || outcome_is(outcome, WORKTYPE_PM1)))
 			json_array_append_new(lines, result_of_outcome(facts, outcome));
 	results_add_other_factors(facts, lines);
 }

@@ -43,11 +43,9 @@ void speeds_close(struct speeds *speeds)
 	free(speeds);
 }
 
-double speeds_speedup(const struct speeds *speeds, const struct stage *stage, uint64_t p)
+/* 0 if there is none. */
+static double measured(const struct speeds *speeds, const struct stage *stage, uint64_t p)
 {
-	if (!speeds)
-		return 1;
-
 	const json_t *sizes = json_object_get(speeds->table, stage->task->name);
 	const size_t size = u128_bit_length(p);
 
@@ -58,7 +56,17 @@ double speeds_speedup(const struct speeds *speeds, const struct stage *stage, ui
 		if (below > 0 || above > 0)
 			return below > 0 ? below : above;
 	}
-	return speeds->cores ? speeds->cores * stage->core_speedup : stage->gpu_speedup;
+	return 0;
+}
+
+double speeds_speedup(const struct speeds *speeds, const struct stage *stage, uint64_t p)
+{
+	if (!speeds)
+		return 1;
+
+	const double speedup = measured(speeds, stage, p) ?: stage->like ? measured(speeds, stage->like, p) : 0;
+
+	return speedup ?: speeds->cores ? speeds->cores * stage->core_speedup : stage->gpu_speedup;
 }
 
 void speeds_observe(struct speeds *speeds, const struct stage *stage, uint64_t p, double speedup)

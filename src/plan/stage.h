@@ -13,6 +13,7 @@ struct stage {
 	double (*host_seconds)(const struct task_item *item);
 	/* The guess at that scale for a large GPU and for one CPU core, until it has been measured. */
 	double gpu_speedup, core_speedup;
+	const struct stage *like; /* if not NULL, its measurement is a better guess */
 
 	bool host_only; /* it needs no device, which can meanwhile take other work */
 };

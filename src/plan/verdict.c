@@ -1,15 +1,10 @@
 #include "plan/verdict.h"
 
+#include "common/json.h"
+
 enum {
 	RUNS_MAX = 4, /* so many different residues blame the hardware, and one more would settle nothing */
 };
-
-static bool member_is(const json_t *object, const char *key, const char *text)
-{
-	const char *value = json_string_value(json_object_get(object, key));
-
-	return value && strcmp(value, text) == 0;
-}
 
 static bool agree_on(const json_t *left, const json_t *right, const char *key)
 {
@@ -20,12 +15,12 @@ static bool agree_on(const json_t *left, const json_t *right, const char *key)
 
 bool outcome_is(const json_t *outcome, const char *worktype)
 {
-	return member_is(outcome, "worktype", worktype);
+	return strcmp(json_text_at(outcome, "worktype"), worktype) == 0;
 }
 
 bool outcome_has_status(const json_t *outcome, const char *status)
 {
-	return member_is(outcome, "status", status);
+	return strcmp(json_text_at(outcome, "status"), status) == 0;
 }
 
 static bool is_test(const json_t *outcome)

@@ -13,6 +13,8 @@ enum {
 	SETBACKS_TO_FAIL = 5,
 };
 
+#define HANDED_OVER "handed-over"
+
 #define HOST_WAIT_SECONDS 0.05
 /* Lanes are many and short, so their files are not written for less work than this. */
 #define LANES_SAVE_SECONDS 2.0
@@ -73,7 +75,7 @@ int group_use_machine(struct group *group, unsigned registers)
 	for (; rc == 0 && member->growth_applied < member->growth; member->growth_applied++)
 		rc = machine_enlarge(group->machine);
 	if (rc < 0)
-		return rc == -EDOM ? -ENOTSUP : rc;
+		return rc;
 
 	const struct machine_info info = machine_info(group->machine);
 
@@ -84,21 +86,26 @@ int group_use_machine(struct group *group, unsigned registers)
 	return 0;
 }
 
+void group_reload(struct group *group)
+{
+	member_of(group)->loaded = false;
+}
+
 static void count_error(struct checkpoint *checkpoint, const char *error)
 {
 	json_t *errors = json_object_get(checkpoint->state, "errors");
 
 	if (!errors)
 		json_object_set_new(checkpoint->state, "errors", errors = json_object());
-	json_object_set_new(errors, error, json_integer(json_count(errors, error) + 1));
+	json_object_set_new(errors, error, json_integer(json_count_at(errors, error) + 1));
 }
 
-void group_check_failed(struct group *group, size_t lane, const char *error, uint64_t iteration)
+void group_check_failed(struct group *group, size_t lane, const char *error)
 {
 	const uint64_t p = group->items[lane].exponent;
 
 	log_about((struct log_subject){ p }, LOG_WARNING,
-		  "M%" PRIu64 ": a check failed (%s); going back to iteration %" PRIu64, p, error, iteration);
+		  "M%" PRIu64 ": a check failed (%s); going back to the last good value", p, error);
 	count_error(&group->checkpoints[lane], error);
 	member_of(group)->failed_check = true;
 }
@@ -111,10 +118,10 @@ void group_check_passed(struct group *group)
 /* The saturating counters of the error code that GIMPS defines. */
 static json_t *error_code(const json_t *errors)
 {
-	return json_sprintf("%08" PRIX64, MIN(json_count(errors, ERROR_JACOBI), 15) << 4 |
-						  MIN(json_count(errors, ERROR_ROUND_OFF), 63) << 8 |
-						  MIN(json_count(errors, ERROR_OTHER), 15) << 16 |
-						  MIN(json_count(errors, ERROR_GERBICZ), 15) << 20);
+	return json_sprintf("%08" PRIX64, MIN(json_count_at(errors, ERROR_JACOBI), 15) << 4 |
+						  MIN(json_count_at(errors, ERROR_ROUND_OFF), 63) << 8 |
+						  MIN(json_count_at(errors, ERROR_OTHER), 15) << 16 |
+						  MIN(json_count_at(errors, ERROR_GERBICZ), 15) << 20);
 }
 
 void group_report_outcome(struct group *group, size_t lane, json_t *outcome)
@@ -122,14 +129,13 @@ void group_report_outcome(struct group *group, size_t lane, json_t *outcome)
 	const json_t *state = group->checkpoints[lane].state;
 	json_t *errors = json_object_get(state, "errors"), *backend = json_object_get(state, "backend");
 
-	if (json_count(state, "length") > 0)
+	if (json_count_at(state, "length") > 0)
 		json_object_set(outcome, "fft-length", json_object_get(state, "length"));
 	json_object_set_new(outcome, "error-code", error_code(errors));
 	if (errors && json_object_update(json_object_get(outcome, "errors"), errors) < 0)
 		json_object_set_new(outcome, "errors", json_copy(errors));
 	json_object_set_new(outcome, "backend",
 			    backend ? json_incref(backend) : json_string(backend_name(BACKEND_GMP)));
-	json_object_set(outcome, "run", json_object_get(state, "run"));
 	report_outcome(group->report, group->items[lane].exponent, outcome);
 }
 
@@ -151,7 +157,7 @@ static int recover(struct member *member, int rc)
 		member->growth++;
 	}
 	member->loaded = member->failed_check = false;
-	if (++member->setbacks == SETBACKS_TO_FAIL)
+	if (++member->setbacks >= SETBACKS_TO_FAIL)
 		return fail(-EIO, "M%" PRIu64 " failed its checks %d times in a row", p, SETBACKS_TO_FAIL);
 	return rc == -ERANGE ? 0 : rc;
 }
@@ -161,6 +167,26 @@ static double item_weight(const struct batch *batch, const struct task_item *ite
 	return MAX(batch->algorithm->squarings(item), 1) * host_squaring_seconds(item->exponent);
 }
 
+bool state_is_handed_over(const json_t *state)
+{
+	return json_object_get(state, HANDED_OVER);
+}
+
+static bool is_host_only(const struct task_item *item)
+{
+	return json_is_true(json_object_get(item->options, "host-only"));
+}
+
+static bool hands_over(const struct task_item *item)
+{
+	return json_is_true(json_object_get(item->options, "hand-over"));
+}
+
+static bool can_share(const struct algorithm *algorithm, const struct task_item *item)
+{
+	return algorithm->shares && algorithm->shares(item) && !hands_over(item) && !is_host_only(item);
+}
+
 static size_t next_lanes(const struct batch *batch)
 {
 	const struct task_item *items = batch->items + batch->begun;
@@ -168,7 +194,7 @@ static size_t next_lanes(const struct batch *batch)
 					     batch->exponents + batch->begun, batch->count - batch->begun);
 	size_t lanes = 0;
 
-	while (lanes < allowed && batch->algorithm->shares && batch->algorithm->shares(&items[lanes]))
+	while (lanes < allowed && can_share(batch->algorithm, &items[lanes]))
 		lanes++;
 	return MAX(lanes, 1);
 }
@@ -184,11 +210,15 @@ static int begin_group(struct batch *batch)
 	group->lanes = next_lanes(batch);
 	group->checkpoints = xcalloc(group->lanes, sizeof(*group->checkpoints));
 	group->report = &batch->report;
+	group->hands_over = hands_over(group->items);
 	for (size_t lane = 0; lane < group->lanes; lane++) {
 		checkpoint_open(&group->checkpoints[lane], batch->context->state_dir, &group->items[lane]);
+		json_object_del(group->checkpoints[lane].state, HANDED_OVER);
 		member->planned_squarings += batch->algorithm->squarings(&group->items[lane]);
 		member->weight += item_weight(batch, &group->items[lane]);
 	}
+	member->setbacks = json_count_at(group->checkpoints->state, "setbacks");
+	json_object_del(group->checkpoints->state, "setbacks");
 	member->saved_at = monotonic_seconds();
 	batch->begun += group->lanes;
 	return batch->algorithm->open(group);
@@ -223,12 +253,27 @@ int batch_start(const struct algorithm *algorithm, const struct task_context *co
 	return 0;
 }
 
+/* Returns the need of a group, which is NEED_NOTHING if another task has to meet it. */
+static int poll_group(struct batch *batch, struct member *member, double seconds)
+{
+	struct group *group = &member->group;
+	const int need = recover(member, batch->algorithm->poll(group, seconds));
+
+	if (need == NEED_HOST && group->hands_over)
+		json_object_set_new(group->checkpoints->state, HANDED_OVER, json_true());
+	else if (need != NEED_DEVICE || !is_host_only(group->items))
+		return need;
+	json_object_set_new(group->checkpoints->state, "setbacks", json_integer(member->setbacks));
+	return (batch->algorithm->save(group) ?: checkpoint_commit(group->checkpoints, 1, group->report))
+		       ?: NEED_NOTHING;
+}
+
 /* Learns what each group needs, ends those that are done, and gives the device to the oldest that needs it. */
 static int poll_groups(struct batch *batch, double seconds, bool *wants_checkpoint)
 {
 	for (size_t i = 0; i < batch->members.count;) {
 		struct member *member = batch->members.items[i];
-		const int need = recover(member, batch->algorithm->poll(&member->group, i == 0 ? seconds : 0));
+		const int need = poll_group(batch, member, i == 0 ? seconds : 0);
 
 		if (need < 0)
 			return need;
@@ -287,7 +332,8 @@ static int save_group(struct batch *batch, struct member *member)
 	struct group *group = &member->group;
 	int rc = 0;
 
-	if (group->lanes > 1 && monotonic_seconds() - member->saved_at < LANES_SAVE_SECONDS)
+	if (!batch->algorithm->save ||
+	    (group->lanes > 1 && monotonic_seconds() - member->saved_at < LANES_SAVE_SECONDS))
 		return 0;
 	if (member->loaded)
 		rc = recover(member, batch->algorithm->secure(group));

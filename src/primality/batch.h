@@ -2,7 +2,11 @@
  *
  * A batch cuts its items into groups that share one machine, a lane for each. It hands the device from group to group,
  * so that one computes while the one before waits for the host, and it recovers from round-off and from failed checks.
- * For that, an algorithm keeps its last good values on the host and can load them at any time. */
+ * For that, an algorithm keeps its last good values on the host and can load them at any time.
+ *
+ * Host work at the end of a large exponent takes a minute, in which the device could be on its next task. Two options
+ * arrange that: with "hand-over", an item ends without an outcome where such work would begin, and its state says
+ * that it was handed over. With "host-only", it ends in the same way if it turns out to need the device again. */
 #pragma once
 #include "primality/checkpoint.h"
 #include "square/machine.h"
@@ -22,7 +26,8 @@ struct group {
 	struct report *report;   /* goes out with the next checkpoint */
 	double squarings;        /* done since the start, in all lanes together */
 	bool wants_checkpoint;
-	void *run; /* the algorithm's own */
+	bool hands_over; /* poll is to say NEED_HOST without starting the work */
+	void *run;       /* the algorithm's own */
 };
 
 enum need {
@@ -43,7 +48,7 @@ struct algorithm {
 	/* Starts host work and takes its results, without the machine. If there is nothing else to do, it may wait
 	 * that long. Returns an enum need. */
 	int (*poll)(struct group *group, double seconds);
-	/* Writes the last good values to the checkpoints. */
+	/* Writes the last good values to the checkpoints. Without save and secure, the work starts over. */
 	int (*save)(struct group *group);
 
 	/* These three run only while the need is NEED_DEVICE, and may pass on -ERANGE from the machine. */
@@ -55,13 +60,18 @@ struct algorithm {
 /* Makes group->machine one with this many registers. Their contents are undefined. */
 int group_use_machine(struct group *group, unsigned registers);
 
+/* Has load called before the next advance, as when another stage begins. */
+void group_reload(struct group *group);
+
 /* Counts and logs a failed check. The caller returns without more work, and load comes next. */
-void group_check_failed(struct group *group, size_t lane, const char *error, uint64_t iteration);
+void group_check_failed(struct group *group, size_t lane, const char *error);
 /* Says that checked progress was made. Without any, failed checks lead to a larger transform, and then to -EIO. */
 void group_check_passed(struct group *group);
 
 /* Adds the fields that tell how the lane was computed, and reports the outcome. Takes the reference. */
 void group_report_outcome(struct group *group, size_t lane, json_t *outcome);
+
+bool state_is_handed_over(const json_t *state);
 
 int batch_start(const struct algorithm *algorithm, const struct task_context *context, const struct task_item *items,
 		size_t count, void **ret);

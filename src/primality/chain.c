@@ -20,8 +20,7 @@ enum {
 	BLOCK_MIN = 16,
 	BLOCK_MAX = 1000,
 	BLOCK_STRIDES = 4,
-	BLOCKS_MAX = 2000, /* bounds what an error costs, however rare checkpoints are */
-	TAIL_MAX = 256,    /* so few squarings are one block, which the check simply repeats */
+	TAIL_MAX = 256, /* so few squarings are one block, which the check simply repeats */
 };
 
 struct stretch {
@@ -82,9 +81,10 @@ static void plan_stretch(struct chain *chain)
 	const uint64_t limit = CLAMP(BLOCK_STRIDES * stride, BLOCK_MIN, BLOCK_MAX);
 	struct stretch *stretch = chain->stretch;
 
-	/* sqrt(2 * left) gives the least sum of products and check. */
+	/* sqrt(2 * left) gives the least sum of products and check. The limit on blocks bounds what an error costs, and
+	 * how long an early, low guess at the stride holds. */
 	stretch->longest = left <= MIN(limit, TAIL_MAX) ? MAX(left, 1) : MIN(limit, (uint64_t)sqrt(2.0 * left));
-	stretch->blocks = CLAMP(left / stretch->longest, 1, BLOCKS_MAX);
+	stretch->blocks = CLAMP(left / stretch->longest, 1, 2 * stretch->longest);
 	stretch->blocks_done = stretch->offset = 0;
 	mpz_set_ui(stretch->digit_sum, 0);
 	for (size_t lane = 0; lane < chain->group->lanes; lane++)
@@ -94,14 +94,14 @@ static void plan_stretch(struct chain *chain)
 
 static struct power_table table_of(const struct chain *chain)
 {
-	return (struct power_table){ chain->group->machine, TABLE, WINDOW };
+	return (struct power_table){ chain->group->machine, TABLE, WINDOW, CHECK };
 }
 
 static int load_base(const struct chain *chain)
 {
 	if (!chain->base)
 		return 0;
-	return machine_load(chain->group->machine, TABLE, 0, chain->base) ?: power_table_fill(table_of(chain), CHECK);
+	return machine_load(chain->group->machine, TABLE, 0, chain->base) ?: power_table_fill(table_of(chain));
 }
 
 int chain_load(struct chain *chain)
@@ -194,7 +194,7 @@ static int compute_expected(struct chain *chain)
 	if (chain->exponent) {
 		mpz_fdiv_q_2exp(stretch->digits, stretch->digit_sum, stretch->longest);
 		stretch->counts[0] = mpz_sizeinbase(stretch->digits, 2);
-		rc = load_base(chain) ?: register_set(machine, 1, CHECK, 1);
+		rc = load_base(chain) ?: register_set_one(machine, CHECK);
 		rc = rc ?: raise_register(chain, CHECK, stretch->counts, stretch->digits);
 		rc = rc ?: machine_multiply(machine, CHECK, PRODUCT);
 	} else {
@@ -243,7 +243,7 @@ static int compare_sides(struct chain *chain)
 			mpz_swap(good->value, stretch->candidates[lane]);
 			good->position += (uint64_t)stretch->blocks_done * stretch->lengths[lane];
 		} else if (rc == 0) {
-			group_check_failed(group, lane, ERROR_GERBICZ, good->position);
+			group_check_failed(group, lane, ERROR_GERBICZ);
 			all_passed = false;
 		}
 		mpz_clear(expected[lane]);
@@ -287,7 +287,7 @@ int chain_advance(struct chain *chain)
 
 uint64_t chain_saved_position(const json_t *state)
 {
-	return json_count(json_object_get(state, COPY_LATEST), "iteration");
+	return json_count_at(json_object_get(state, COPY_LATEST), "iteration");
 }
 
 int chain_restore(struct chain *chain)
@@ -299,7 +299,7 @@ int chain_restore(struct chain *chain)
 
 		if (rc < 0)
 			return rc;
-		chain->lanes[lane].position = json_count(where, "iteration");
+		chain->lanes[lane].position = json_count_at(where, "iteration");
 	}
 	return 0;
 }

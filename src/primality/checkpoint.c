@@ -38,7 +38,7 @@ const char *checkpoint_run(const struct checkpoint *checkpoint)
 	return json_string_value(json_object_get(checkpoint->state, "run"));
 }
 
-static int open_file(const struct checkpoint *checkpoint, const char *name, int flags)
+int checkpoint_open_file(const struct checkpoint *checkpoint, const char *name, int flags)
 {
 	char *path = xasprintf("%s/%s", checkpoint->directory, name);
 	const int fd = open(path, flags | O_CLOEXEC, 0666);
@@ -48,18 +48,38 @@ static int open_file(const struct checkpoint *checkpoint, const char *name, int 
 	return rc;
 }
 
-static int read_copy(const struct checkpoint *checkpoint, const json_t *where, mpz_t value)
+void checkpoint_remove_file(const struct checkpoint *checkpoint, const char *name)
 {
-	const char *name = json_string_value(json_object_get(where, "file"));
-	const int fd = open_file(checkpoint, name, O_RDONLY);
+	char *path = xasprintf("%s/%s", checkpoint->directory, name);
+
+	unlink(path);
+	free(path);
+}
+
+int checkpoint_read_record(const struct checkpoint *checkpoint, const char *name, uint32_t index, mpz_t ret)
+{
+	const int fd = checkpoint_open_file(checkpoint, name, O_RDONLY);
 
 	if (fd < 0)
 		return fd;
 
-	const int rc = residue_record_read(fd, name, 0, checkpoint->p, value);
+	const int rc = residue_record_read(fd, name, index, checkpoint->p, ret);
 
 	close(fd);
 	return rc;
+}
+
+int checkpoint_write_record(const struct checkpoint *checkpoint, const char *name, int flags, uint32_t index,
+			    const mpz_t value)
+{
+	const int fd = checkpoint_open_file(checkpoint, name, O_WRONLY | flags);
+
+	if (fd < 0)
+		return fd;
+
+	const int rc = residue_record_write(fd, name, index, checkpoint->p, value);
+
+	return close(fd) < 0 && rc == 0 ? fail_errno("cannot write %s", name) : rc;
 }
 
 static void move_copy(json_t *state, const char *to, const char *from)
@@ -74,7 +94,8 @@ static void move_copy(json_t *state, const char *to, const char *from)
 int checkpoint_read(struct checkpoint *checkpoint, const char *copy, mpz_t value, json_t **ret)
 {
 	while ((*ret = json_object_get(checkpoint->state, copy))) {
-		const int rc = read_copy(checkpoint, *ret, value);
+		const int rc =
+			checkpoint_read_record(checkpoint, json_string_value(json_object_get(*ret, "file")), 0, value);
 
 		/* Other failures may pass, and must not cost a good file. */
 		if (rc != -EBADMSG && rc != -ENOENT && rc != -EIO)
@@ -91,26 +112,17 @@ int checkpoint_read(struct checkpoint *checkpoint, const char *copy, mpz_t value
 
 static int write_file(const struct checkpoint *checkpoint, const char *name, const mpz_t value)
 {
-	int rc = directory_make(checkpoint->directory);
-	const int fd = rc < 0 ? rc : open_file(checkpoint, name, O_WRONLY | O_CREAT | O_TRUNC);
+	const int rc = directory_make(checkpoint->directory)
+			       ?: checkpoint_write_record(checkpoint, name, O_CREAT | O_TRUNC, 0, value);
 
-	if (fd < 0)
-		return fd;
-	rc = residue_record_write(fd, name, 0, checkpoint->p, value);
-	if (close(fd) < 0 && rc == 0)
-		rc = fail_errno("cannot write %s", name);
-	if (rc < 0) {
-		char *path = xasprintf("%s/%s", checkpoint->directory, name);
-
-		unlink(path);
-		free(path);
-	}
+	if (rc < 0)
+		checkpoint_remove_file(checkpoint, name);
 	return rc;
 }
 
 int checkpoint_write(struct checkpoint *checkpoint, const char *copy, json_t *where, const mpz_t value)
 {
-	const json_int_t serial = json_count(checkpoint->state, "serial") + 1;
+	const json_int_t serial = json_count_at(checkpoint->state, "serial") + 1;
 	json_t *name = json_sprintf("M%" PRIu64 "-%s-%lld.residue", checkpoint->p, checkpoint_run(checkpoint), serial);
 	const int rc = write_file(checkpoint, json_string_value(name), value);
 
@@ -145,7 +157,7 @@ static json_t *files_of(const json_t *state)
 
 static int sync_file(const struct checkpoint *checkpoint, const char *name, int (*flush)(int fd))
 {
-	const int fd = open_file(checkpoint, name, O_RDONLY);
+	const int fd = checkpoint_open_file(checkpoint, name, O_RDONLY);
 
 	if (fd < 0) /* A file that is gone is dealt with when it is needed. */
 		return fd == -ENOENT ? 0 : fd;

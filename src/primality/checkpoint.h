@@ -5,6 +5,7 @@
  * replaces it. Each file's name has the run's random id and a serial number, so no file that a stored state names is
  * ever written again. */
 #pragma once
+#include "common/json.h"
 #include "search/report.h"
 #include "search/task.h"
 
@@ -37,10 +38,11 @@ void checkpoint_forget(struct checkpoint *checkpoint);
 /* Makes the files of these checkpoints durable, and then reports their states. */
 int checkpoint_commit(const struct checkpoint *checkpoints, size_t count, struct report *report);
 
-/* A member that holds a count; 0 if the object is NULL or lacks it. */
-static inline uint64_t json_count(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
+/* Files in the directory of residues. flags are those of open(); records are those of residue.h. */
+int checkpoint_open_file(const struct checkpoint *checkpoint, const char *name, int flags);
+void checkpoint_remove_file(const struct checkpoint *checkpoint, const char *name);
+int checkpoint_read_record(const struct checkpoint *checkpoint, const char *name, uint32_t index, mpz_t ret);
+int checkpoint_write_record(const struct checkpoint *checkpoint, const char *name, int flags, uint32_t index,
+			    const mpz_t value);
 
 uint64_t random_uint64(void);

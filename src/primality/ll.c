@@ -53,7 +53,7 @@ static bool is_interim(const struct task_item *item)
 
 static uint64_t last_iteration(const struct task_item *item)
 {
-	return MIN(is_interim(item) ? json_count(item->options, "iterations") : UINT64_MAX, item->exponent - 2);
+	return MIN(is_interim(item) ? json_count_at(item->options, "iterations") : UINT64_MAX, item->exponent - 2);
 }
 
 static uint64_t last_on_device(const struct task_item *item)
@@ -63,7 +63,7 @@ static uint64_t last_on_device(const struct task_item *item)
 
 static uint64_t saved_iteration(const json_t *state, const char *copy)
 {
-	return json_count(json_object_get(state, copy), "iteration");
+	return json_count_at(json_object_get(state, copy), "iteration");
 }
 
 double ll_squarings_left(const struct task_item *item)
@@ -155,7 +155,7 @@ static bool take_check(struct group *group, struct check *check)
 
 		report_move(group->report, &entry->factors);
 		if (!entry->sound) {
-			group_check_failed(group, i, ERROR_JACOBI, lane->passed.iteration);
+			group_check_failed(group, i, ERROR_JACOBI);
 			copy_term(&lane->latest, &lane->passed);
 			checkpoint_forget(&group->checkpoints[i]);
 			all_sound = false;
@@ -190,6 +190,8 @@ static int ll_poll(struct group *group, double seconds)
 	struct ll *ll = group->run;
 	const bool at_end = device_is_done(group);
 
+	if (at_end && group->hands_over)
+		return NEED_HOST;
 	if (!ll->checking && at_end)
 		start_check(group, true);
 
@@ -256,7 +258,7 @@ static int ll_secure(struct group *group)
 			break;
 		residue_rotate(value, value, p - ll->shifts[i], p);
 		if (is_stuck(value, p)) { /* Nothing since the last value tells when it began. */
-			group_check_failed(group, i, ERROR_OTHER, lane->latest.iteration);
+			group_check_failed(group, i, ERROR_OTHER);
 		} else {
 			mpz_swap(lane->latest.value, value);
 			lane->latest.iteration = lane->position;
@@ -317,7 +319,7 @@ static int restore_term(struct checkpoint *checkpoint, const char *copy, struct 
 	const int rc = checkpoint_read(checkpoint, copy, term->value, &where);
 
 	if (rc == 0 && where)
-		term->iteration = json_count(where, "iteration");
+		term->iteration = json_count_at(where, "iteration");
 	return rc;
 }
 
@@ -326,9 +328,9 @@ static int restore_lane(struct ll_lane *lane, struct checkpoint *checkpoint, con
 	const uint64_t p = item->exponent;
 
 	if (json_object_get(checkpoint->state, "shift"))
-		lane->first_shift = json_count(checkpoint->state, "shift");
+		lane->first_shift = json_count_at(checkpoint->state, "shift");
 	else if (json_object_get(item->options, "shift"))
-		lane->first_shift = json_count(item->options, "shift") % p;
+		lane->first_shift = json_count_at(item->options, "shift") % p;
 	else
 		lane->first_shift = 1 + random_uint64() % (p - 1);
 	json_object_set_new(checkpoint->state, "shift", json_integer(lane->first_shift));
@@ -408,3 +410,4 @@ static int ll_self_test(const struct task_context *context)
 }
 
 const struct task_kind ll_task = { .name = "ll", .self_test = ll_self_test, .start = ll_start, BATCH_OPERATIONS };
+const struct task_kind ll_check_task = { .name = "ll-check", .start = ll_start, BATCH_OPERATIONS };

@@ -7,5 +7,6 @@
 #include "search/task.h"
 
 extern const struct task_kind ll_task;
+extern const struct task_kind ll_check_task; /* takes over a last step and check that were left to the host */
 
 double ll_squarings_left(const struct task_item *item);

@@ -2,8 +2,9 @@
 
 #include "common/util.h"
 
-int power_table_fill(struct power_table table, unsigned scratch)
+int power_table_fill(struct power_table table)
 {
+	const unsigned scratch = table.scratch;
 	const unsigned end = table.first + POWER_TABLE_REGISTERS(table.window);
 	struct machine *machine = table.machine;
 	int rc = 0;
@@ -41,19 +42,20 @@ int power_continue(struct power_table table, unsigned x, uint32_t count, const m
 	return rc == 0 && owed > 0 ? machine_square(table.machine, x, &owed) : rc;
 }
 
-int power_raise(struct power_table table, unsigned x, const mpz_t exponent)
+int power_raise(struct power_table table, unsigned dst, unsigned src, const mpz_t exponent)
 {
-	return register_set(table.machine, 1, x, 1) ?: power_continue(table, x, mpz_sizeinbase(exponent, 2), exponent);
+	if (mpz_sgn(exponent) == 0)
+		return register_set_one(table.machine, dst);
+
+	int rc = machine_copy(table.machine, table.first, src) ?: machine_copy(table.machine, dst, src);
+
+	rc = rc ?: power_table_fill(table);
+	return rc ?: power_continue(table, dst, mpz_sizeinbase(exponent, 2) - 1, exponent);
 }
 
-int register_set(struct machine *machine, size_t lanes, unsigned reg, unsigned long value)
+int register_set_one(struct machine *machine, unsigned reg)
 {
-	mpz_t number;
-	int rc = 0;
+	mpz_t one;
 
-	mpz_init_set_ui(number, value);
-	for (size_t lane = 0; lane < lanes && rc == 0; lane++)
-		rc = machine_load(machine, reg, lane, number);
-	mpz_clear(number);
-	return rc;
+	return machine_load(machine, reg, 0, mpz_roinit_n(one, &(mp_limb_t){ 1 }, 1));
 }

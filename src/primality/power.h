@@ -6,18 +6,18 @@
 struct power_table {
 	struct machine *machine;
 	unsigned first, window;
+	unsigned scratch; /* one more register, used only while the table is filled */
 };
 
 #define POWER_TABLE_REGISTERS(window) (1U << ((window)-1))
 
-/* Fills the table from the base, which is in its first register. scratch is used if the window is above 1. */
-int power_table_fill(struct power_table table, unsigned scratch);
+/* Fills the table from the base, which is in its first register. */
+int power_table_fill(struct power_table table);
 
 /* x = x^(2^count) * b^(digits mod 2^count), by sliding windows. */
 int power_continue(struct power_table table, unsigned x, uint32_t count, const mpz_t digits);
 
-/* x = b^exponent. */
-int power_raise(struct power_table table, unsigned x, const mpz_t exponent);
+/* dst = src^exponent, for an exponent >= 0. dst may be src. Fills the table itself. */
+int power_raise(struct power_table table, unsigned dst, unsigned src, const mpz_t exponent);
 
-/* Sets every lane of a register, whatever it held, to a small value. */
-int register_set(struct machine *machine, size_t lanes, unsigned reg, unsigned long value);
+int register_set_one(struct machine *machine, unsigned reg);

@@ -1,19 +1,22 @@
 #include "primality/prp.h"
 
 #include "primality/background.h"
-#include "primality/chain.h"
+#include "primality/fermat.h"
+#include "primality/points.h"
 #include "primality/residue.h"
 
 struct prp {
 	struct chain chain;
+	struct points_writer points;
 	struct background *judging;
 };
 
-/* From x_p = 3^(2^p) to the residue and the verdict. A cofactor costs a squaring for each bit of the known factors. */
+/* The host's work on the last value of one lane. It shares no JSON with the task, which may end first. */
 struct judgement {
-	uint64_t p;
-	mpz_t value, known;
-	bool wanted, probable_prime;
+	uint64_t p, iteration;
+	bool is_interim;
+	mpz_t value;
+	json_t *known_factors, *outcome;
 };
 
 typedef VECTOR(struct judgement) judgement_list;
@@ -25,7 +28,7 @@ static bool is_interim(const struct task_item *item)
 
 static uint64_t last_iteration(const struct task_item *item)
 {
-	return is_interim(item) ? MIN(json_count(item->options, "iterations"), item->exponent) : item->exponent;
+	return is_interim(item) ? MIN(json_count_at(item->options, "iterations"), item->exponent) : item->exponent;
 }
 
 double prp_squarings_left(const struct task_item *item)
@@ -33,40 +36,19 @@ double prp_squarings_left(const struct task_item *item)
 	return last_iteration(item) - chain_saved_position(item->state);
 }
 
-/* With Mp = F C, 3^(Mp - 1) = 3^(F - 1) mod C if C is prime; and C divides a number if Mp divides F times it. */
-static bool cofactor_passes(const mpz_t residue, const mpz_t known, uint64_t p)
+bool prp_state_awaits_proof(const json_t *state)
 {
-	mpz_t power;
-
-	mpz_init_set_ui(power, 1);
-	for (size_t bit = mpz_sizeinbase(known, 2); bit-- > 0;) {
-		mpz_mul(power, power, power);
-		if (bit > 0 && mpz_tstbit(known, bit)) /* F is odd, so F - 1 is F without its lowest bit. */
-			mpz_mul_ui(power, power, 3);
-		residue_reduce(power, p);
-	}
-	mpz_sub(power, power, residue);
-	mpz_mul(power, power, known);
-	residue_reduce(power, p);
-
-	const bool passes = mpz_sgn(power) == 0;
-
-	mpz_clear(power);
-	return passes;
+	return json_object_get(state, "judged");
 }
 
 static void judge(void *data)
 {
-	VECTOR_FOREACH(judgement, (judgement_list *)data) {
-		if (!judgement->wanted)
-			continue;
-		if (judgement->p == 2) { /* M2 is the base itself, and prime. */
-			mpz_set_ui(judgement->value, 1);
-		} else {
-			residue_divide_by_three(judgement->value, judgement->p);
-			residue_divide_by_three(judgement->value, judgement->p);
-		}
-		judgement->probable_prime = cofactor_passes(judgement->value, judgement->known, judgement->p);
+	VECTOR_FOREACH(lane, (judgement_list *)data) {
+		if (lane->is_interim)
+			lane->outcome = json_pack("{s:s, s:I, s:o}", "worktype", "PRP-3", "iteration",
+						  (json_int_t)lane->iteration, "res64", residue_hex(lane->value, 64));
+		else
+			lane->outcome = fermat_verdict(lane->value, lane->p, lane->known_factors);
 	}
 }
 
@@ -74,8 +56,11 @@ static void free_judgements(void *data)
 {
 	judgement_list *list = data;
 
-	VECTOR_FOREACH(judgement, list)
-		mpz_clears(judgement->value, judgement->known, NULL);
+	VECTOR_FOREACH(judgement, list) {
+		mpz_clear(judgement->value);
+		json_decref(judgement->known_factors);
+		json_decref(judgement->outcome);
+	}
 	vector_free(list);
 	free(list);
 }
@@ -85,31 +70,28 @@ static struct background *start_judging(const struct group *group, const struct 
 	judgement_list *list = xcalloc(1, sizeof(*list));
 
 	for (size_t lane = 0; lane < group->lanes; lane++) {
+		const struct task_item *item = &group->items[lane];
 		struct judgement *judgement = vector_push(list);
 
-		judgement->p = group->items[lane].exponent;
-		judgement->wanted = !is_interim(&group->items[lane]);
+		*judgement = (struct judgement){ item->exponent, last_iteration(item), is_interim(item) };
 		mpz_init_set(judgement->value, chain->lanes[lane].value);
-		mpz_init(judgement->known);
-		factors_multiple(judgement->known, json_object_get(group->items[lane].options, "known-factors"));
+		judgement->known_factors = json_deep_copy(json_object_get(item->options, "known-factors"));
 	}
 	return background_start(judge, free_judgements, list);
 }
 
-static json_t *outcome_of(const struct task_item *item, const struct judgement *judgement)
+/* The verdict is stored now, whatever becomes of the proof, whose outcome will replace it. */
+static void finish_lane(struct group *group, size_t lane, json_t *outcome)
 {
-	json_t *known = json_object_get(item->options, "known-factors"), *outcome;
+	struct checkpoint *checkpoint = &group->checkpoints[lane];
 
-	if (is_interim(item))
-		outcome = json_pack("{s:s, s:I, s:o}", "worktype", "PRP-3", "iteration",
-				    (json_int_t)last_iteration(item), "res64", residue_hex(judgement->value, 64));
-	else
-		outcome = json_pack("{s:s, s:s, s:O*, s:o, s:i, s:o}", "worktype", "PRP-3", "status",
-				    judgement->probable_prime ? "P" : "C", "known-factors", known, "res64",
-				    residue_hex(judgement->value, 64), "residue-type", known ? 5 : 1, "res2048",
-				    residue_hex(judgement->value, 2048));
-	json_object_update_new(outcome, json_pack("{s:i, s:{s:i}}", "shift-count", 0, "errors", ERROR_GERBICZ, 0));
-	return outcome;
+	json_object_update_new(outcome, json_pack("{s:i, s:{s:i}, s:s}", "shift-count", 0, "errors", ERROR_GERBICZ, 0,
+						  "run", checkpoint_run(checkpoint)));
+	group_report_outcome(group, lane, json_incref(outcome));
+	checkpoint_forget(checkpoint);
+	json_object_set_new(checkpoint->state, "judged", json_true());
+	if (!json_object_get(checkpoint->state, "points") || checkpoint_commit(checkpoint, 1, group->report) < 0)
+		report_state(group->report, checkpoint->p, NULL);
 }
 
 static int prp_poll(struct group *group, double seconds)
@@ -118,45 +100,57 @@ static int prp_poll(struct group *group, double seconds)
 
 	if (!chain_done(&prp->chain))
 		return NEED_DEVICE;
-	if (!prp->judging)
-		prp->judging = start_judging(group, &prp->chain);
+	prp->judging = prp->judging ?: start_judging(group, &prp->chain);
 
 	const judgement_list *list = background_result(prp->judging, MAX(seconds, BRIEF_WAIT_SECONDS));
 
 	if (!list)
 		return NEED_HOST;
-	for (size_t lane = 0; lane < group->lanes; lane++) {
-		group_report_outcome(group, lane, outcome_of(&group->items[lane], &list->items[lane]));
-		report_state(group->report, group->items[lane].exponent, NULL);
-	}
+	points_flush(&prp->points);
+	for (size_t lane = 0; lane < group->lanes; lane++)
+		finish_lane(group, lane, list->items[lane].outcome);
 	return NEED_NOTHING;
+}
+
+static bool prp_shares(const struct task_item *item)
+{
+	return json_count_at(item->options, "proof") == 0 && !json_object_get(item->state, "points");
 }
 
 static int prp_open(struct group *group)
 {
 	struct prp *prp = group->run = xcalloc(1, sizeof(*prp));
+	const unsigned power = json_count_at(group->items->options, "proof");
 
 	chain_open(&prp->chain, group);
 	for (size_t lane = 0; lane < group->lanes; lane++) {
 		mpz_set_ui(prp->chain.lanes[lane].value, 3);
 		prp->chain.lanes[lane].end = last_iteration(&group->items[lane]);
 	}
-	return chain_restore(&prp->chain);
+	if (!prp_shares(group->items)) {
+		prp->points.checkpoint = group->checkpoints;
+		prp->chain.watcher = points_watcher(&prp->points);
+	}
+
+	const int rc = chain_restore(&prp->chain);
+
+	if (rc == 0 && power > 0 && prp->chain.lanes->position == 0 &&
+	    !json_object_get(group->checkpoints->state, "points")) {
+		points_reserve(group->checkpoints, power, group->context->proof_disk_bytes);
+		group->wants_checkpoint =
+			true; /* A file that no stored state names would hold the budget for nothing. */
+	}
+	return rc;
 }
 
 static void prp_close(struct group *group)
 {
 	struct prp *prp = group->run;
 
+	points_flush(&prp->points);
 	background_drop(prp->judging);
 	chain_close(&prp->chain);
 	free(prp);
-}
-
-static bool prp_shares(const struct task_item *item)
-{
-	(void)item;
-	return true;
 }
 
 static int prp_load(struct group *group)
@@ -176,7 +170,10 @@ static int prp_secure(struct group *group)
 
 static int prp_save(struct group *group)
 {
-	return chain_save(&((struct prp *)group->run)->chain);
+	struct prp *prp = group->run;
+
+	points_flush(&prp->points);
+	return chain_save(&prp->chain);
 }
 
 static const struct algorithm prp_algorithm = {

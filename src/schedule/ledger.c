@@ -121,7 +121,8 @@ static void post_outcome(struct posting *posting, const struct exponent_note *no
 		announce(posting, "fault", note->exponent, "message",
 			 json_sprintf("two tests of M%" PRIu64 " disagree: both are kept, and it is tested again",
 				      note->exponent));
-	if (strcmp(json_text_at(line, "status"), "P") == 0 && !json_object_get(line, "known-factors"))
+	if (strcmp(json_text_at(line, "status"), "P") == 0 && !json_object_get(line, "known-factors") &&
+	    !json_object_get(line, "proof")) /* The verdict came before its proof. */
 		announce(posting, "prime", note->exponent, "result", json_incref(line));
 	json_decref(line);
 }

@@ -228,8 +228,9 @@ void scheduler_forgive(struct scheduler *scheduler)
 static bool same_for_workers(const struct config *a, const struct config *b)
 {
 	return a->backend == b->backend && a->checkpoint_seconds == b->checkpoint_seconds &&
-	       a->limits.streams == b->limits.streams && a->limits.kernel_ms == b->limits.kernel_ms &&
-	       a->limits.duty_percent == b->limits.duty_percent && a->limits.memory_percent == b->limits.memory_percent;
+	       a->proof_disk_gb == b->proof_disk_gb && a->limits.streams == b->limits.streams &&
+	       a->limits.kernel_ms == b->limits.kernel_ms && a->limits.duty_percent == b->limits.duty_percent &&
+	       a->limits.memory_percent == b->limits.memory_percent;
 }
 
 void scheduler_reconfigure(struct scheduler *scheduler, const struct config *previous)

@@ -149,12 +149,13 @@ void slot_adopt(struct slot *slot, struct worker_link *link)
 
 	slot->link = link;
 	worker_link_set_handlers(link, (struct worker_handlers){ on_message, on_lost, slot });
-	worker_link_send(link, json_pack("{s:s, s:O*, s:i, s:o, s:o, s:f}", "type", "open", "device",
+	worker_link_send(link, json_pack("{s:s, s:O*, s:i, s:o, s:o, s:f, s:f}", "type", "open", "device",
 					 json_object_get(slot->device, "key"), "backend",
 					 slot->device ? config->backend : BACKEND_GMP, "limits",
 					 wire_from_limits(config->limits), "state_dir",
 					 json_string_nocheck(store_directory(slot->scheduler->queue->store)),
-					 "checkpoint_seconds", config->checkpoint_seconds));
+					 "checkpoint_seconds", config->checkpoint_seconds, "proof_disk_gb",
+					 config->proof_disk_gb));
 }
 
 bool slot_wants_work(const struct slot *slot, double now)

@@ -18,6 +18,7 @@ struct task_context {
 	struct gpu *gpu;      /* NULL in the host worker, which has only GMP */
 	enum backend backend; /* what the user asked for; never BACKEND_GMP with a gpu */
 	const char *state_dir;
+	uint64_t proof_disk_bytes; /* for all saved proof residues together; 0 for the default */
 };
 
 /* The work on one exponent. The items of a task have distinct exponents, in ascending order. */

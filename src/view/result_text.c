@@ -47,6 +47,10 @@ static void print_pm1(FILE *out, const json_t *line)
 	fprintf(out, " by P-1 with B1 = %" PRIu64, json_count_at(line, "b1"));
 	if (json_object_get(line, "b2"))
 		fprintf(out, ", B2 = %" PRIu64, json_count_at(line, "b2"));
+	if (json_object_get(line, "known-factors")) {
+		fputs(", apart from the known ", out);
+		print_list(out, json_object_get(line, "known-factors"));
+	}
 }
 
 static void print_perfect_number(FILE *out, uint64_t p)
@@ -109,7 +113,9 @@ static void print_text(FILE *out, const json_t *line)
 		if (strcmp(json_text_at(line, "worktype"), kinds[i].worktype) == 0)
 			kinds[i].print(out, line);
 	if (json_is_true(json_object_get(line, "disputed")))
-		fputs(" (disputed: another result disagrees)", out);
+		fputs(json_is_true(json_object_get(line, "confirmed")) ? " (disputed, but a second run agrees)"
+								       : " (disputed: another result disagrees)",
+		      out);
 }
 
 char *result_text(const json_t *line)

@@ -170,6 +170,30 @@ void inventory_print(FILE *out, const json_t *inventory)
 	print_notes(out, inventory);
 }
 
+static void print_step(FILE *out, const json_t *step)
+{
+	fprintf(out, "  %-12s %s", text_duration(json_real_at(step, "seconds")).text, json_text_at(step, "what"));
+	if (json_object_get(step, "factor-chance"))
+		fprintf(out, ", %.3g%% chance of a factor", 100 * json_real_at(step, "factor-chance"));
+	if (json_object_get(step, "prime-chance"))
+		fprintf(out, ", 1 chance in %.0f of a prime", 1 / json_real_at(step, "prime-chance"));
+	fprintf(out, ": %s\n", json_text_at(step, "why"));
+}
+
+void plan_print(FILE *out, const json_t *plan)
+{
+	const json_t *steps = json_object_get(plan, "steps"), *step;
+	size_t index;
+
+	fprintf(out, "M%" PRIu64 ": '%s' ", json_count_at(plan, "exponent"), json_text_at(plan, "job"));
+	if (json_array_size(steps) == 0)
+		fputs("has nothing left to do\n", out);
+	else
+		fprintf(out, "would take these steps on %s\n", json_text_at(plan, "device"));
+	json_array_foreach(steps, index, step)
+		print_step(out, step);
+}
+
 void exponent_print(FILE *out, const json_t *reply)
 {
 	const json_t *jobs = json_object_get(reply, "jobs"), *item;
@@ -179,6 +203,10 @@ void exponent_print(FILE *out, const json_t *reply)
 	json_array_foreach(json_object_get(reply, "results"), index, item) {
 		fprintf(out, "  %s  ", json_text_at(item, "timestamp"));
 		result_print(out, item, false);
+	}
+	if (json_array_size(json_object_get(json_object_get(reply, "plan"), "steps")) > 0) {
+		fputc('\n', out);
+		plan_print(out, json_object_get(reply, "plan"));
 	}
 	if (json_array_size(jobs) > 0) {
 		fputc('\n', out);

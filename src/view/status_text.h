@@ -15,5 +15,8 @@ void job_print(FILE *out, const json_t *job);
 /* A line for each device of an inventory, and for each note. */
 void inventory_print(FILE *out, const json_t *inventory);
 
+/* What plan_explain() gives. */
+void plan_print(FILE *out, const json_t *plan);
+
 /* The reply to "show". */
 void exponent_print(FILE *out, const json_t *reply);

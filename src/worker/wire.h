@@ -2,7 +2,8 @@
  *
  * To the worker:
  *   scan                       list the devices
- *   open {device, backend, limits, state_dir, checkpoint_seconds}    once; without a device, work on the host
+ *   open {device, backend, limits, state_dir, checkpoint_seconds, proof_disk_gb}
+ *                                                                   once; without a device, work on the host
  *   task {id, stage, items}    queue a task
  *   stop                       checkpoint the running task, and drop it and those that wait
  * To the daemon:

@@ -64,6 +64,7 @@ static int open_device(struct worker *worker, json_t *settings)
 	worker->settings = json_incref(settings);
 	worker->context.backend = (enum backend)json_count_at(settings, "backend");
 	worker->context.state_dir = json_text_at(settings, "state_dir");
+	worker->context.proof_disk_bytes = json_real_at(settings, "proof_disk_gb") * 1e9;
 	if (!key)
 		return 0;
 	scan(worker);

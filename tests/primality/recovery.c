@@ -24,7 +24,7 @@ static const struct {
 
 static uint64_t errors_of(const json_t *outcome, const char *error)
 {
-	return json_count(json_object_get(outcome, "errors"), error);
+	return json_count_at(json_object_get(outcome, "errors"), error);
 }
 
 static uint64_t operations_of_sound_run(const struct task_kind *kind, uint64_t p)
@@ -78,7 +78,7 @@ END_TEST
 
 START_TEST(an_error_in_one_lane_is_its_alone)
 {
-	const struct task_item items[] = { { 1279 }, { 2203 }, { 2281 } };
+	const struct task_item items[] = { { .exponent = 1279 }, { .exponent = 2203 }, { .exponent = 2281 } };
 	const struct task_context context = host_context();
 	struct report report = { 0 };
 
@@ -147,7 +147,7 @@ START_TEST(ll_goes_back_no_further_than_the_last_value_that_passed)
 		struct facts facts = { COMPOSITE };
 
 		bench = (struct bench){ 1000 };
-		while (json_count(json_object_get(json_object_get(facts.states, "ll"), COPY_ANCHOR), "iteration") ==
+		while (json_count_at(json_object_get(json_object_get(facts.states, "ll"), COPY_ANCHOR), "iteration") ==
 		       0) {
 			facts_clear(&facts);
 			ck_ok(run_steps(&ll_task, host_context(), &facts, "{}", 6));

@@ -1,0 +1,119 @@
+#include "plan/squaring.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "primality/batch.h"
+#include "primality/cert.h"
+#include "primality/ll.h"
+#include "primality/pm1.h"
+#include "primality/proof.h"
+#include "primality/prp.h"
+#include "square/host.h"
+
+#define GCD_SQUARINGS 50.0 /* a Jacobi symbol takes as long */
+#define HAND_OVER_SECONDS 2.0
+
+static double prp_seconds(const struct task_item *item)
+{
+	return prp_squarings_left(item) * host_squaring_seconds(item->exponent);
+}
+
+static double proof_seconds(const struct task_item *item)
+{
+	return proof_squarings_left(item) * host_squaring_seconds(item->exponent);
+}
+
+static double ll_seconds(const struct task_item *item)
+{
+	return ll_squarings_left(item) * host_squaring_seconds(item->exponent);
+}
+
+static double pm1_seconds(const struct task_item *item)
+{
+	return pm1_squarings_left(item) * host_squaring_seconds(item->exponent);
+}
+
+static double cert_seconds(const struct task_item *item)
+{
+	return cert_squarings_left(item) * host_squaring_seconds(item->exponent);
+}
+
+static double gcd_seconds(const struct task_item *item)
+{
+	return GCD_SQUARINGS * host_squaring_seconds(item->exponent);
+}
+
+#define ON_MACHINE .rate_unit = "iterations/s", .rate_scale = 1, .gpu_speedup = 2500, .core_speedup = 3
+#define ON_HOST .rate_unit = "iterations/s", .rate_scale = 1, .gpu_speedup = 1, .core_speedup = 1, .host_only = true
+
+const struct stage prp_stage = { &prp_task, "PRP test", ON_MACHINE, .host_seconds = prp_seconds, .like = &pm1_stage };
+const struct stage proof_stage = { &proof_task, "PRP proof", ON_MACHINE, .host_seconds = proof_seconds,
+				   .like = &prp_stage };
+const struct stage ll_stage = { &ll_task, "Lucas-Lehmer test", ON_MACHINE, .host_seconds = ll_seconds,
+				.like = &prp_stage };
+const struct stage ll_check_stage = { &ll_check_task, "Jacobi check", ON_HOST, .host_seconds = gcd_seconds };
+const struct stage pm1_stage = { &pm1_task, "P-1 factoring", ON_MACHINE, .host_seconds = pm1_seconds,
+				 .like = &prp_stage };
+const struct stage pm1_gcd_stage = { &pm1_gcd_task, "P-1 GCD", ON_HOST, .host_seconds = gcd_seconds };
+const struct stage cert_stage = { &cert_task, "certificate", ON_MACHINE, .host_seconds = cert_seconds,
+				  .like = &prp_stage };
+
+bool outcome_counts(const struct plan *plan, const json_t *outcome)
+{
+	return !job_has(plan->job, OPTION_AGAIN) || json_count_at(outcome, "job") == plan->job_id;
+}
+
+bool outcome_matches(const json_t *outcome, const char *key, const json_t *wanted)
+{
+	return wanted ? json_equal(wanted, json_object_get(outcome, key)) : !json_object_get(outcome, key);
+}
+
+void step_use_slot(struct step *step, const struct plan *plan, const struct facts *facts, const char *kind,
+		   const char *variant)
+{
+	if (job_has(plan->job, OPTION_AGAIN))
+		snprintf(step->slot, sizeof(step->slot), "%s.job%" PRIu64, kind, plan->job_id);
+	else
+		snprintf(step->slot, sizeof(step->slot), "%s%s%s", kind, *variant ? "." : "", variant);
+	json_decref(step->item.state);
+	step->item.state = json_incref(json_object_get(facts->states, step->slot));
+}
+
+void step_share_with_host(struct step *step, const struct plan *plan, const struct stage *on_device,
+			  const struct stage *on_host)
+{
+	step->stage = state_is_handed_over(step->item.state) ? on_host : on_device;
+	if (step->stage == on_host)
+		json_object_set_new(step->item.options, "host-only", json_true());
+	else if (plan->speeds && gcd_seconds(&step->item) > HAND_OVER_SECONDS)
+		json_object_set_new(step->item.options, "hand-over", json_true());
+}
+
+bool step_withdraw(struct step *step)
+{
+	const uint64_t p = step->item.exponent;
+
+	step_clear(step);
+	step->item.exponent = p;
+	return false;
+}
+
+json_t *known_factors(const struct job *job, const struct facts *facts)
+{
+	if (job->terms.from_line || facts->factors.count == 0)
+		return json_copy(job->terms.known_factors);
+
+	json_t *known = json_array();
+
+	VECTOR_FOREACH(factor, &facts->factors)
+		json_array_append_new(known, json_of_mpz(factor->value));
+	return known;
+}
+
+double factor_worth_seconds(const struct plan *plan, uint64_t p)
+{
+	const double tests = plan->job->terms.tests_saved > 0 ? plan->job->terms.tests_saved : 1;
+
+	return tests * speeds_seconds(plan->speeds, &prp_stage, &(struct task_item){ .exponent = p });
+}

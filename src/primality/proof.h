@@ -1,0 +1,14 @@
+/* proof.h - proofs of PRP tests: ours, and anyone's. */
+#pragma once
+#include "search/task.h"
+
+/* Goes on from the state that prp_task left, with that run's outcome as the option "verdict". Builds the proof,
+ * verifies it, publishes it below STATE_DIR/proofs, and reports the outcome again with a "proof" member. If there can
+ * be no proof, that is logged and the outcome stays as it is. A task that is stopped starts over. */
+extern const struct task_kind proof_task;
+
+double proof_squarings_left(const struct task_item *item);
+
+/* Checks a proof file. If it holds, *ret is set to a new object with the exponent, the verdict that it proves and its
+ * "proof" power; else the failure is -EBADMSG. */
+int proof_verify_file(const struct task_context *context, const char *path, json_t **ret);
