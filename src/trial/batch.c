@@ -4,15 +4,14 @@
 #include <primesieve.h>
 
 #include "arith/candidates.h"
+#include "common/wide.h"
 
 enum {
 	WHEEL_MAX = 4620,
 	FULL_TABLES_MAX = 24, /* enough for a slice of the default length on the fastest card */
 	/* A prime repays its place in the table up to about this fraction of the segment's length. */
 	LENGTH_PER_SIEVE_LIMIT = 128,
-	/* What a row costs besides its bits, in bits. */
-	ROW_COST = 4096,
-	ROW_COST_PER_PRIME = 1,
+	ROW_COST = 4096, /* besides its bits and its primes, which cost 1 each */
 };
 
 static_assert((WHEEL_MAX / 4 + 1LL) * SIEVE_LIMIT_MAX < 1LL << 31, "the sieve's fractions must be exact");
@@ -108,13 +107,13 @@ static void add_rows(struct batch *batch, struct segment *segment, size_t wheel)
 uint32_t batch_add(struct batch *batch, const struct sieve *sieve, double budget, size_t item, uint64_t p, u128 k_begin,
 		   u128 k_end)
 {
-	const uint32_t length = segment_length(sieve, budget, k_end - k_begin);
+	const double weight = u128_bit_length(p) / 32.0; /* a power costs about a squaring for each bit */
+	const uint32_t length = segment_length(sieve, budget / weight, k_end - k_begin);
 	const size_t wheel = smallest_wheel(sieve, length);
 	/* Primes from the first candidate up would strike themselves. */
 	const uint32_t primes =
 		count_primes_below(sieve, MIN(candidate_of_k(p, k_begin), length / LENGTH_PER_SIEVE_LIMIT));
-	const double cost =
-		wheels[wheel].classes * ((double)length / wheels[wheel].size + ROW_COST + ROW_COST_PER_PRIME * primes);
+	const double cost = wheels[wheel].classes * (weight * length / wheels[wheel].size + ROW_COST + primes);
 
 	if (batch->segments.count > 0 &&
 	    (batch->segments.count == BATCH_SEGMENTS_MAX || batch->rows.count + wheels[wheel].size > BATCH_ROWS_MAX ||

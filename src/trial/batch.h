@@ -45,7 +45,7 @@ struct batch {
 	VECTOR(struct row) rows;
 	VECTOR(struct hit) hits; /* filled by whoever tests the batch */
 	uint32_t entries;
-	double cost; /* in sieved bits */
+	double cost; /* in sieved bits of a 32-bit exponent */
 };
 
 /* The candidates first + j * stride of a row, for j < length. */

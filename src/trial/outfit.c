@@ -15,6 +15,7 @@ enum {
 	CPU_CHAINS = 3,             /* a squaring is one long dependency, so a core needs several to stay busy */
 	CPU_BLOCK_BYTES = 32 << 10, /* stays in the first cache */
 	CPU_STRIPED_PRIMES = 128,
+	PTX_CAPABILITY_MIN = 32, /* for the funnel shift */
 	LOCAL_BYTES_RESERVED = 1 << 10,
 	SIEVE_LIMIT_PER_BLOCK_BIT = 8, /* larger primes miss a block too often to repay a look */
 };
@@ -104,7 +105,8 @@ static int lease_program(struct outfit *outfit, const struct variant *variant)
 	char *options = xasprintf("-DBITS=%u -DGROUP=%u -DLANES=%u -DCHAINS=%u -DSTRIPED_PRIMES=%u -DBLOCK_BITS=%u "
 				  "-DHITS_MAX=%d -DPTX=%d -DPREFIX=%" PRIu64 "UL -DPREFIX_SQUARINGS=%u",
 				  variant->bits, shape.group, shape.lanes, shape.chains, shape.striped_primes,
-				  outfit->sieve.block_bits, HITS_MAX, gpu_device(outfit->gpu)->nvidia_capability > 0,
+				  outfit->sieve.block_bits, HITS_MAX,
+				  gpu_device(outfit->gpu)->nvidia_capability >= PTX_CAPABILITY_MIN,
 				  kernels->prefix.doublings, kernels->prefix.squarings);
 	const int rc = program_lease(outfit->gpu, (struct program_recipe){ variant->method->files, options, NULL },
 				     &kernels->program);
