@@ -13,6 +13,8 @@
 
 #define GCD_SQUARINGS 50.0 /* a Jacobi symbol takes as long */
 #define HAND_OVER_SECONDS 2.0
+#define LANE_EXPONENT_MAX 1e6
+#define LANE_EXPONENT_SUM_MAX 5e7
 
 static double prp_seconds(const struct task_item *item)
 {
@@ -44,14 +46,25 @@ static double gcd_seconds(const struct task_item *item)
 	return GCD_SQUARINGS * host_squaring_seconds(item->exponent);
 }
 
+/* Alone, a small exponent leaves most of a card idle. */
+static bool fits_in_a_lane(const struct task_item *item, double exponent_sum)
+{
+	return item->exponent <= LANE_EXPONENT_MAX && exponent_sum + item->exponent <= LANE_EXPONENT_SUM_MAX;
+}
+
 #define ON_MACHINE .rate_unit = "iterations/s", .rate_scale = 1, .gpu_speedup = 2500, .core_speedup = 3
 #define ON_HOST .rate_unit = "iterations/s", .rate_scale = 1, .gpu_speedup = 1, .core_speedup = 1, .host_only = true
 
-const struct stage prp_stage = { &prp_task, "PRP test", ON_MACHINE, .host_seconds = prp_seconds, .like = &pm1_stage };
+const struct stage prp_stage = {
+	&prp_task,         "PRP test", ON_MACHINE, .host_seconds = prp_seconds, .rides_along = fits_in_a_lane,
+	.like = &pm1_stage
+};
 const struct stage proof_stage = { &proof_task, "PRP proof", ON_MACHINE, .host_seconds = proof_seconds,
 				   .like = &prp_stage };
-const struct stage ll_stage = { &ll_task, "Lucas-Lehmer test", ON_MACHINE, .host_seconds = ll_seconds,
-				.like = &prp_stage };
+const struct stage ll_stage = {
+	&ll_task,          "Lucas-Lehmer test", ON_MACHINE, .host_seconds = ll_seconds, .rides_along = fits_in_a_lane,
+	.like = &prp_stage
+};
 const struct stage ll_check_stage = { &ll_check_task, "Jacobi check", ON_HOST, .host_seconds = gcd_seconds };
 const struct stage pm1_stage = { &pm1_task, "P-1 factoring", ON_MACHINE, .host_seconds = pm1_seconds,
 				 .like = &prp_stage };

@@ -16,6 +16,9 @@ struct stage {
 	const struct stage *like; /* if not NULL, its measurement is a better guess */
 
 	bool host_only; /* it needs no device, which can meanwhile take other work */
+	/* If not NULL: whether an item can run in the same launches as others whose exponents add up to so much. A task
+	 * then takes it too, however long that makes the task. */
+	bool (*rides_along)(const struct task_item *item, double exponent_sum);
 };
 
 /* Ends with NULL. */

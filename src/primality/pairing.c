@@ -51,6 +51,11 @@ uint32_t pairing_table_size(struct pairing pairing)
 	return residues * pairing.units;
 }
 
+double pairing_table_products(struct pairing pairing)
+{
+	return pairing.units * (UNIT_START_PRODUCTS + pairing.step / 2.0);
+}
+
 static uint32_t unit_rows(uint32_t unit)
 {
 	return unit * (unit + 1) / 2;
@@ -78,7 +83,7 @@ static double estimate_products(struct pairing pairing, uint32_t residues, struc
 	/* Fits the share of a random bipartite graph of that mean degree that a maximum matching leaves out. */
 	const double singles = exp(-partners * (0.7 + 0.06 * partners));
 
-	return primes * (1 + singles) / 2 + 2 * rows + pairing.units * (UNIT_START_PRODUCTS + pairing.step / 2.0);
+	return primes * (1 + singles) / 2 + 2 * rows + pairing_table_products(pairing);
 }
 
 struct pairing pairing_choose(struct prime_range range, size_t entries)

@@ -36,6 +36,8 @@ double prime_range_count(struct prime_range range);
 /* The cheapest pairing whose table has at most this many entries, or the smallest one. */
 struct pairing pairing_choose(struct prime_range range, size_t entries);
 uint32_t pairing_table_size(struct pairing pairing);
+/* About how many products it takes to fill the table. */
+double pairing_table_products(struct pairing pairing);
 /* The multiple of D that a unit adds to each r. */
 uint64_t pairing_unit_offset(struct pairing pairing, uint32_t unit);
 bool pairing_has_residue(struct pairing pairing, uint32_t r);

@@ -92,9 +92,10 @@ int stage2_save(struct stage2 *stage)
 		return 0;
 	stage->saved = *good;
 	return checkpoint_write(stage->group->checkpoints, COPY_LATEST,
-				json_pack("{s:I, s:I, s:I, s:I, s:I}", "begin", (json_int_t)good->range.begin, "end",
-					  (json_int_t)good->range.end, "position", (json_int_t)good->position, "digest",
-					  (json_int_t)good->digest, "row", (json_int_t)good->row),
+				json_pack("{s:I, s:I, s:I, s:I, s:I, s:i}", "begin", (json_int_t)good->range.begin,
+					  "end", (json_int_t)good->range.end, "position", (json_int_t)good->position,
+					  "digest", (json_int_t)good->digest, "row", (json_int_t)good->row, "table",
+					  stage->table_size),
 				stage->product);
 }
 

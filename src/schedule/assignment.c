@@ -192,7 +192,7 @@ static void weigh_lone_step(struct assignment *assignment, const struct appetite
 
 struct batch {
 	struct assignment *assignment;
-	double seconds;
+	double seconds, exponent_sum;
 };
 
 /* Takes the step, or clears it. False once the batch should end. */
@@ -202,8 +202,11 @@ static bool offer_step(struct batch *batch, const struct appetite *appetite, str
 	const double seconds = seconds_for(appetite, step);
 	const double share = assignment->job->estimate * seconds / (2 * appetite->devices);
 	const double budget = appetite->devices > 1 ? MIN(share, BATCH_SECONDS) : BATCH_SECONDS;
+	const bool rides_along = !appetite->on_host && step->stage->rides_along &&
+				 step->stage->rides_along(&step->item, batch->exponent_sum);
 
-	if (assignment->stage && (step->stage != assignment->stage || batch->seconds + seconds > budget)) {
+	if (assignment->stage &&
+	    (step->stage != assignment->stage || (batch->seconds + seconds > budget && !rides_along))) {
 		const bool other_stage = step->stage != assignment->stage;
 
 		step_clear(step);
@@ -214,6 +217,7 @@ static bool offer_step(struct batch *batch, const struct appetite *appetite, str
 	assignment->weight++;
 	*vector_push(&assignment->steps) = *step;
 	batch->seconds += seconds;
+	batch->exponent_sum += step->item.exponent;
 	return assignment->steps.count < STEPS_MAX;
 }
 

@@ -43,3 +43,6 @@ SLOW_TESTS += tests/primality/long_runs
 tests_primality_long_runs_SOURCES = tests/primality/long_runs.c
 tests_primality_long_runs_LDADD = $(HARNESS_LIBS)
 tests_primality_long_runs_LDFLAGS = $(HARNESS_WRAPS)
+
+TESTS += tests/primality/service.sh
+EXTRA_DIST += tests/primality/service.sh
