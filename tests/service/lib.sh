@@ -97,3 +97,20 @@ run_cases() {
 	echo "$passed passed, $failed failed"
 	[ $failed -eq 0 ]
 }
+
+# Has the programs that start from now on obey the file "fault"; see shim.c.
+use_shim() {
+	export LD_PRELOAD=$abs_top_builddir/tests/service/shim.so SHIM_FAULT=$PWD/fault
+}
+
+# Only PoCL, as two devices with different names: 0 is "basic" and 1 is "pthread".
+use_two_devices() {
+	mkdir vendors
+	cp /etc/OpenCL/vendors/pocl.icd vendors
+	export OCL_ICD_VENDORS=$PWD/vendors POCL_DEVICES="pthread basic"
+}
+
+# A job that outlasts any test, and the last k of it that the store holds.
+endless_job="factor 140000041 bits=76..77"
+covered() { perfectctl --json results 140000041 | jq -sr '.[0].khi // 0'; }
+covered_past() { [ "$(covered)" -gt "$1" ]; }

@@ -8,8 +8,6 @@ trap '[ $? -eq 0 ] || journalctl --no-pager -n 60 -u perfectd' EXIT
 property() { systemctl show --value -p "$1" perfectd; }
 property_has() { [[ $(property "$1") == *"$2"* ]]; }
 journal_has() { journalctl --output cat "${@:2}" | grep -F "$1"; }
-covered() { perfectctl --json results 140000041 | jq -r .khi; }
-has_progress() { [ -n "$(covered)" ]; }
 
 config=$(systemctl cat perfectd | sed -n 's/^ExecStart=.* --config //p')
 
@@ -34,7 +32,7 @@ assert_in "factor 140000041 bits=76..77" "$(property StatusText)"
 assert_in "GHz-days/day" "$(property StatusText)"
 eventually journal_has "M521 is prime" PERFECTD_EXPONENT=521
 eventually journal_has "using device 0" PERFECTD_DEVICE=cpu-0
-eventually has_progress
+eventually covered_past 0
 
 echo "A bad edit fails the reload, and changes nothing."
 cp "$config" /tmp/good

@@ -1,0 +1,72 @@
+/* Loaded with LD_PRELOAD, makes OpenCL misbehave. The file that $SHIM_FAULT names says how, and can change at any time:
+ *   fail, crash, hang   at the next launch; only on a device whose name holds the file's second word, if it has one
+ *   gpu                 every device calls itself a GPU
+ * If $SHIM_LAUNCHES names a file, each launch adds a line to it with the name of its device. */
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REAL(function) ((typeof(function) *)dlsym(RTLD_NEXT, #function))
+
+static bool is_asked(const char *fault, const char *device_name)
+{
+	const char *path = getenv("SHIM_FAULT");
+	FILE *file = path ? fopen(path, "re") : NULL;
+	char asked[32] = "", name[32] = "";
+
+	if (!file)
+		return false;
+
+	const int words = fscanf(file, "%31s %31s", asked, name);
+
+	fclose(file);
+	return words > 0 && strcmp(asked, fault) == 0 && strstr(device_name, name);
+}
+
+static void count_launch(const char *device_name)
+{
+	const char *path = getenv("SHIM_LAUNCHES");
+	FILE *file = path ? fopen(path, "ae") : NULL;
+
+	if (file) {
+		fprintf(file, "%s\n", device_name);
+		fclose(file);
+	}
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+			      const size_t *global_work_offset, const size_t *global_work_size,
+			      const size_t *local_work_size, cl_uint num_events_in_wait_list,
+			      const cl_event *event_wait_list, cl_event *event)
+{
+	cl_device_id device;
+	char name[256] = "";
+
+	REAL(clGetCommandQueueInfo)(command_queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+	REAL(clGetDeviceInfo)(device, CL_DEVICE_NAME, sizeof(name), name, NULL);
+	count_launch(name);
+	if (is_asked("fail", name))
+		return CL_OUT_OF_RESOURCES;
+	if (is_asked("crash", name))
+		raise(SIGKILL);
+	if (is_asked("hang", name))
+		for (;;)
+			pause();
+	return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size,
+					    local_work_size, num_events_in_wait_list, event_wait_list, event);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void *param_value,
+		       size_t *param_value_size_ret)
+{
+	const cl_int status = REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
+
+	if (param_name == CL_DEVICE_TYPE && param_value && is_asked("gpu", ""))
+		*(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
+	return status;
+}
