@@ -9,6 +9,7 @@
 #include "common/wide.h"
 #include "job/job_list.h"
 #include "view/metrics.h"
+#include "view/page.h"
 #include "view/result_text.h"
 #include "view/status_text.h"
 
@@ -60,6 +61,27 @@ static int request_and_print(struct client *client, const char *command, json_t 
 int action_metrics(struct client *client)
 {
 	return request_and_print(client, "status", NULL, metrics_print);
+}
+
+int action_report(struct client *client)
+{
+	const char *path = client->words[0];
+	json_t *report;
+	int rc = client_request(client, "survey", NULL, NULL, NULL, &report);
+
+	if (rc < 0)
+		return rc;
+
+	FILE *file = fopen(path, "we");
+
+	if (file)
+		page_print(file, report);
+	if (!file || (ferror(file) | fclose(file)) != 0)
+		rc = fail_errno("cannot write %s", path);
+	else if (client->json)
+		json_print_line(stdout, report);
+	json_decref(report);
+	return rc;
 }
 
 static int print_result(struct client *client, const json_t *item, void *userdata)

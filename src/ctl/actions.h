@@ -4,6 +4,7 @@
 
 int action_status(struct client *client);
 int action_metrics(struct client *client);
+int action_report(struct client *client);
 int action_add(struct client *client);
 int action_list(struct client *client);
 int action_show(struct client *client);

@@ -33,6 +33,7 @@ static const struct command {
 	{ "resume", "", "go on after a pause", action_resume },
 	{ "reload", "", "apply the config file; a bad one changes nothing", action_reload },
 	{ "metrics", "", "the status, for Prometheus", action_metrics },
+	{ "report", "FILE.html", "one page on coverage, findings, throughput and the queue", action_report, 1, 1 },
 	{ "backup", "DIR", "copy the state directory while the service runs", action_backup, 1, 1 },
 };
 

@@ -90,6 +90,14 @@ static int run_list(struct service *service, struct exchange *exchange)
 	return 0;
 }
 
+static int run_survey(struct service *service, struct exchange *exchange)
+{
+	exchange->reply = json_pack("{s:o, s:[]}", "status", service_status(service), "jobs");
+	list_jobs(service, 0, json_object_get(exchange->reply, "jobs"));
+	exchange->survey = survey_new(service->store);
+	return 0;
+}
+
 /* Takes a string of the job grammar, or a number. */
 static int parse_exponents(const json_t *value, exponent_set *ret)
 {
@@ -259,7 +267,7 @@ static const struct command {
 } commands[] = {
 	{ "status", run_status },   { "add", run_add },       { "list", run_list },     { "show", run_show },
 	{ "results", run_results }, { "remove", run_remove }, { "retry", run_retry },   { "pause", run_pause },
-	{ "resume", run_resume },   { "reload", run_reload }, { "backup", run_backup },
+	{ "resume", run_resume },   { "reload", run_reload }, { "backup", run_backup }, { "survey", run_survey },
 };
 
 int command_run(struct service *service, struct exchange *exchange)
@@ -275,11 +283,24 @@ int command_run(struct service *service, struct exchange *exchange)
 	return refuse(exchange, fail(-EINVAL, "unknown command '%s'", text_abbreviate(name).text));
 }
 
+int exchange_continue(struct exchange *exchange)
+{
+	if (exchange->feed)
+		return feed_read(exchange->feed, exchange->items);
+
+	const int rc = survey_step(exchange->survey);
+
+	if (rc == 0)
+		json_object_update_new(exchange->reply, survey_result(exchange->survey));
+	return rc < 0 ? rc : rc > 0 ? FEED_MORE : FEED_ENDED;
+}
+
 void exchange_clear(struct exchange *exchange)
 {
 	json_decref(exchange->request);
 	json_decref(exchange->items);
 	json_decref(exchange->reply);
 	feed_free(exchange->feed);
+	survey_free(exchange->survey);
 	*exchange = (struct exchange){ 0 };
 }

@@ -24,8 +24,8 @@ struct client {
 	struct control *control;
 	struct channel channel;
 	sd_event_source *io;
-	struct exchange exchange; /* under way while it has a feed */
-	bool waiting;             /* for jobs to move on */
+	struct exchange exchange;
+	bool waiting; /* for jobs to move on */
 	bool input_ended, closing;
 	double deadline; /* for the next request */
 	TAILQ_ENTRY(client) link;
@@ -78,9 +78,9 @@ static void conclude(struct client *client, int rc)
 	client->deadline = monotonic_seconds() + PATIENCE_SECONDS;
 }
 
-static void continue_feed(struct client *client)
+static void continue_exchange(struct client *client)
 {
-	const int status = feed_read(client->exchange.feed, client->exchange.items);
+	const int status = exchange_continue(&client->exchange);
 
 	put_items(client);
 	client->waiting = status == FEED_WAITING;
@@ -105,7 +105,7 @@ static bool serve_request(struct client *client)
 
 		put_items(client);
 		client->closing = client->exchange.handed_over;
-		if (!client->closing && (result < 0 || !client->exchange.feed))
+		if (!client->closing && (result < 0 || !exchange_is_open(&client->exchange)))
 			conclude(client, result);
 	}
 	return rc != 0;
@@ -137,15 +137,15 @@ static int on_client(sd_event_source *source, int fd, uint32_t events, void *use
 		client->closing = true;
 	}
 	if (!client->closing && channel_backlog(&client->channel) < BACKLOG_BYTES) {
-		if (client->exchange.feed)
-			continue_feed(client);
-		busy = client->exchange.feed ? !client->waiting : serve_request(client);
+		if (exchange_is_open(&client->exchange))
+			continue_exchange(client);
+		busy = exchange_is_open(&client->exchange) ? !client->waiting : serve_request(client);
 	}
 
 	const bool blocked = channel_backlog(&client->channel) >= BACKLOG_BYTES;
 	const int flushed = channel_flush(&client->channel);
 	const bool idle = !busy && !blocked && flushed == 0;
-	const bool listening = idle && !client->exchange.feed;
+	const bool listening = idle && !exchange_is_open(&client->exchange);
 
 	if (flushed == -EPIPE || ((events & (EPOLLHUP | EPOLLERR)) && !(events & EPOLLIN)) ||
 	    (client->closing && flushed == 0) || (listening && client->input_ended))
@@ -190,7 +190,7 @@ void control_pump(struct control *control)
 	sd_event_source_set_enabled(control->io, SD_EVENT_ON);
 	for (struct client *client = TAILQ_FIRST(&control->clients), *next; client; client = next) {
 		next = TAILQ_NEXT(client, link);
-		if (client->exchange.feed)
+		if (exchange_is_open(&client->exchange))
 			sd_event_source_set_io_events(client->io, EPOLLOUT);
 		else if (now > client->deadline && channel_backlog(&client->channel) == 0)
 			drop_client(client);

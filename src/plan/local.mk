@@ -4,4 +4,5 @@ libservice_a_SOURCES += \
 	src/plan/speeds.c src/plan/speeds.h \
 	src/plan/stage.c src/plan/stage.h \
 	src/plan/summary.c src/plan/summary.h \
+	src/plan/survey.c src/plan/survey.h \
 	src/plan/trial.c src/plan/trial.h

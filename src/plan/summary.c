@@ -5,7 +5,7 @@
 #include "plan/trial.h"
 #include "plan/verdict.h"
 
-static const char *verdict_of(const struct facts *facts)
+const char *summary_verdict(const struct facts *facts)
 {
 	const char *verdict = facts->factors.count > 0 ? "composite" : "unknown";
 	const json_t *outcome;
@@ -30,6 +30,6 @@ json_t *summary_of_facts(const struct facts *facts)
 	VECTOR_FOREACH(factor, &facts->factors)
 		json_array_append_new(factors, json_of_mpz(factor->value));
 	return json_pack("{s:I, s:s, s:i, s:o, s:o}", "exponent", (json_int_t)facts->exponent, "verdict",
-			 verdict_of(facts), "trial_bits", trial_depth(facts), "factors", factors, "results",
+			 summary_verdict(facts), "trial_bits", trial_depth(facts), "factors", factors, "results",
 			 results_of_facts(facts));
 }

@@ -39,18 +39,10 @@ static struct k_range range_of_bits(uint64_t p, unsigned low_bits, unsigned high
 	return (struct k_range){ first_k_from_bits(p, low_bits), first_k_from_bits(p, high_bits) };
 }
 
-/* 0 for a factor that trial factoring cannot reach. */
-static u128 k_of_factor(uint64_t p, const struct factor *factor)
-{
-	if (factor->composite || mpz_sizeinbase(factor->value, 2) > CANDIDATE_BITS_MAX)
-		return 0;
-	return u128_from_mpz(factor->value) / 2 / p;
-}
-
 static struct k_range up_to_first_factor(const struct facts *facts, struct k_range range)
 {
 	VECTOR_FOREACH(factor, &facts->factors) {
-		const u128 k = k_of_factor(facts->exponent, factor);
+		const u128 k = factor_k(facts->exponent, factor->value, factor->composite);
 
 		if (k >= range.begin && k < range.end)
 			range.end = MIN(range.end, level_end_k(facts->exponent, k));
@@ -108,7 +100,7 @@ static json_t *begin_line(const struct facts *facts, struct k_range range)
 	json_t *line = json_object(), *factors = NULL;
 
 	VECTOR_FOREACH(factor, &facts->factors) {
-		const u128 k = k_of_factor(facts->exponent, factor);
+		const u128 k = factor_k(facts->exponent, factor->value, factor->composite);
 
 		if (k < range.begin || k >= range.end)
 			continue;

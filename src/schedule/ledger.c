@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "arith/candidates.h"
 #include "common/failure.h"
 #include "common/json.h"
 #include "common/wide.h"
@@ -54,8 +53,7 @@ static void post_factor(struct posting *posting, const struct found_factor *fact
 	if (!facts || !facts_add_factor(facts, factor->value, factor->composite))
 		return;
 	announce(posting, "factor", p, "factor", json_of_mpz(factor->value));
-	if (!factor->composite && mpz_sizeinbase(factor->value, 2) <= CANDIDATE_BITS_MAX &&
-	    k_ranges_contain(&facts->covered, u128_from_mpz(factor->value) / 2 / p))
+	if (k_ranges_contain(&facts->covered, factor_k(p, factor->value, factor->composite)))
 		announce(posting, "fault", p, "message",
 			 json_sprintf("the factor %s of M%" PRIu64 " lies in a range that was held to be clear: the "
 				      "device that covered it may be faulty",

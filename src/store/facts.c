@@ -1,5 +1,8 @@
 #include "store/facts.h"
 
+#include "arith/candidates.h"
+#include "common/wide.h"
+
 void facts_clear(struct facts *facts)
 {
 	VECTOR_FOREACH(pass, &facts->second_passes)
@@ -86,4 +89,9 @@ void facts_set_state(struct facts *facts, const char *slot, json_t *state)
 		json_decref(facts->states);
 		facts->states = NULL;
 	}
+}
+
+u128 factor_k(uint64_t p, const mpz_t factor, bool composite)
+{
+	return composite || mpz_sizeinbase(factor, 2) > CANDIDATE_BITS_MAX ? 0 : u128_from_mpz(factor) / 2 / p;
 }

@@ -33,6 +33,9 @@ struct facts {
 
 void facts_clear(struct facts *facts);
 
+/* The k of a factor 2kp + 1; 0 for one that trial factoring cannot report. */
+u128 factor_k(uint64_t p, const mpz_t factor, bool composite);
+
 /* False if it was known. */
 bool facts_add_factor(struct facts *facts, const mpz_t value, bool composite);
 
