@@ -79,11 +79,13 @@ INLINE uint draw_hand(draw_state *draw, local const uint *block, uint length, lo
 			}
 		} while (any_in_step(needs_word(draw, words)));
 
-		const uint lowest = draw->survivors & -draw->survivors;
+		if (draw->survivors) {
+			const uint bit = 31 - clz(draw->survivors);
 
-		draw->survivors ^= lowest;
-		j[i] = lowest ? 32 * draw->word + 31 - clz(lowest) : j[i];
-		filled += lowest != 0;
+			draw->survivors ^= 1U << bit;
+			j[i] = 32 * draw->word + bit;
+			filled = i + 1;
+		}
 	}
 	return filled;
 }

@@ -26,9 +26,11 @@ typedef struct {
 	doubles rest;
 } quotient;
 
-/* The arithmetic modulo 2^64. Every instruction counts here, and NVIDIA's compiler makes half as many again. */
+/* Every instruction counts here, and NVIDIA's compiler makes half as many again of the plain forms. A constant offset
+ * goes where it is free: into an integer sum on those cards, and into a rounder elsewhere. */
 #if PTX && LANES == 1
-#define EXACT_BIAS HALF_WORD /* which costs nothing here, and saves adding it for a and b */
+#define EXACT_BIAS HALF_WORD
+#define IN_ROUNDER(offset) 0
 
 INLINE ulong add_product(ulong sum, ulong a, ulong b)
 {
@@ -42,11 +44,11 @@ INLINE ulong add_product(ulong sum, ulong a, ulong b)
 	return sum;
 }
 
-INLINE ulong add_high_word(ulong sum, ulong addend)
+INLINE ulong add_high_word(ulong sum, uint addend)
 {
 	__asm__("{ .reg .u32 s0, s1; mov.b64 {s0, s1}, %0; add.u32 s1, s1, %1; mov.b64 %0, {s0, s1}; }"
 		: "+l"(sum)
-		: "r"((uint)addend));
+		: "r"(addend));
 	return sum;
 }
 
@@ -61,57 +63,79 @@ INLINE ulong exact_square(ulong exact, int shift)
 		: "l"(exact), "r"(shift));
 	return add_product((1UL << (62 + shift)) + HALF_WORD, (uint)exact, factor);
 }
+
+/* The single-precision one is good to 2^-22, and a step of third order leaves little but its own rounding. */
+INLINE double reciprocal(double q)
+{
+	const double rough = native_recip(convert_float(q)), miss = fma(-q, rough, POWER(0));
+
+	return fma(fma(miss, miss, miss), rough, rough);
+}
 #else
 #define EXACT_BIAS 0
+#define IN_ROUNDER(offset) (offset)
 
 INLINE ulongs add_product(ulongs sum, ulongs a, ulongs b)
 {
 	return sum + a * b;
 }
 
-INLINE ulongs add_high_word(ulongs sum, ulongs addend)
+INLINE ulongs add_high_word(ulongs sum, words addend)
 {
-	return sum + (addend << 32);
+	return sum + ((ulongs)addend << 32);
 }
 
 INLINE ulongs exact_square(ulongs exact, int shift)
 {
 	return exact * exact << shift;
 }
+
+INLINE doubles reciprocal(doubles q)
+{
+	return 1 / q;
+}
 #endif
+
+#define IN_SUM(offset) ((offset)-IN_ROUNDER(offset))
+
+/* Added to the high part of a quotient, this cancels the rounder of its rest. */
+#define QUOTIENT_OFFSET(shift) (-(ROUNDER_BITS(-(shift)) >> 32))
+/* 3 * 2^62, in units of 2^32. */
+#define CEILING_OFFSET (3UL << 30)
 
 INLINE modulus modulus_at(ulong2 first, ulong2 stride, words j)
 {
 	const integer n = progression_at(first, stride, j);
 	const doubles high = times_unit(n.high, 32), low = times_unit(n.low, 0);
-	const doubles q = high + low, q_rest = low - (q - high), inverse = 1 / q;
+	const doubles q = high + low, q_rest = low - (q - high), inverse = reciprocal(q);
 	const doubles shortfall = fma(-q_rest, inverse, fma(-q, inverse, POWER(0)));
 
 	/* q is odd, so negating it flips every bit but the lowest. */
 	return (modulus){ join_words(low_word(n.high), n.low) ^ ~1UL, q, inverse, shortfall * inverse };
 }
 
-/* a * (y + y_rest), for s = 2^shift. The low word of this rounder cancels the high word of the one for the rest. */
-INLINE quotient quotient_of(doubles a, doubles y, doubles y_rest, int shift)
+/* n / q, for s = 2^shift. */
+INLINE quotient quotient_of(doubles n, modulus m, int shift)
 {
-	const doubles rounder = as_double(ROUNDER_BITS(32 - shift) - (ROUNDER_BITS(-shift) >> 32));
-	const doubles rounded_high = fma(a, y, rounder);
+	const doubles rounder = as_double(ROUNDER_BITS(32 - shift) + IN_ROUNDER(QUOTIENT_OFFSET(shift)));
+	const doubles rounded_high = fma(n, m.inverse, rounder);
 
-	return (quotient){ rounded_high, fma(a, y_rest, fma(a, y, rounder - rounded_high)) };
+	return (quotient){ rounded_high, fma(n, m.inverse_rest, fma(n, m.inverse, rounder - rounded_high)) };
 }
 
 /* (a^2 + 2ab) / q. Leaving out b^2 lets a residue go s b^2 <= 2^63 past q / 2, which only the last squaring minds.
  *
  * The term s * 2ab <= 2^33 |a| passes up to three roundings and a reciprocal that is off by 2u. What the high part
- * leaves, at most 2^31, is rounded as often. With the error of the double-length parts, q times the quotient is off by
- *   E <= 5u 2^33 |a| + 3u 2^31 q + 2^-100 a^2,
- * which is 7/8 of 2^62 at the top of the range, where |a| is 2^79. */
+ * leaves, at most 2^31, passes four. With the error of the double-length parts, q times the quotient is off by
+ *   E <= 5u 2^33 |a| + 4u 2^31 q + 2^-100 a^2,
+ * which is 15/16 of 2^62 at the top of the range, where |a| is 2^79. */
 INLINE quotient quotient_of_square(residue x, modulus m, int shift)
 {
-	const doubles y = x.a * m.inverse;
-	const doubles y_rest = fma(x.twice_b, m.inverse, fma(x.a, m.inverse_rest, fma(x.a, m.inverse, -y)));
+	const doubles high = x.a * x.a, low = fma(x.a, x.twice_b, fma(x.a, x.a, -high));
+	quotient t = quotient_of(high, m, shift);
 
-	return quotient_of(x.a, y, y_rest, shift);
+	t.rest = fma(low, m.inverse, t.rest);
+	return t;
 }
 
 INLINE doubles fraction_of_quotient(quotient t, int shift)
@@ -122,17 +146,17 @@ INLINE doubles fraction_of_quotient(quotient t, int shift)
 /* n - t q, where exact is that of n. As E < 2^62, it lies within 2^64 below fraction * q + 3 * 2^62. */
 INLINE residue remainder_of(ulongs exact, quotient t, modulus m, int shift)
 {
-	const ulongs whole = add_high_word(WIDE(as_ulong)(t.rest + ROUNDER(-shift)), WIDE(as_ulong)(t.rounded_high));
-	const doubles raised_rounder = as_double(ROUNDER_BITS(32 - shift) + (3UL << 30));
-	/* The step in its exponent multiplies it by s. */
-	const ulongs ceiling =
-		WIDE(as_ulong)(fma(fraction_of_quotient(t, shift), m.q, raised_rounder)) + ((ulong)shift << 52);
+	const words whole_high = (words)WIDE(as_ulong)(t.rounded_high) + (words)IN_SUM(QUOTIENT_OFFSET(shift));
 
-	exact = add_product(exact, whole, m.negated);
+	exact = add_product(exact, add_high_word(WIDE(as_ulong)(t.rest + ROUNDER(-shift)), whole_high), m.negated);
 
 	/* The words of x + 2^31 are b + 2^31 and the low bits of a. */
-	const words low = low_word(exact + (HALF_WORD - EXACT_BIAS)),
-		    high = high_word(exact + (HALF_WORD - EXACT_BIAS));
+	const ulongs centred = exact + (HALF_WORD - EXACT_BIAS);
+	const words low = low_word(centred), high = high_word(centred);
+	const doubles rounder = as_double(ROUNDER_BITS(32 - shift) + IN_ROUNDER(CEILING_OFFSET));
+	/* A step in its exponent multiplies it by s. */
+	const ulongs ceiling = WIDE(as_ulong)(fma(fraction_of_quotient(t, shift), m.q, rounder)) +
+			       ((ulong)shift << 52) + IN_SUM(CEILING_OFFSET);
 
 	return (residue){
 		.a = WIDE(as_double)(join_words(high_word(ceiling - high), high)) - ROUNDER(32),
@@ -147,7 +171,7 @@ INLINE residue power_of_two(modulus m, uint start)
 {
 	const ulong exact = (start < 64 ? 1UL << start : 0) + EXACT_BIAS;
 
-	return remainder_of(exact, quotient_of(POWER(start), m.inverse, m.inverse_rest, 0), m, 0);
+	return remainder_of(exact, quotient_of(POWER(start), m, 0), m, 0);
 }
 
 INLINE residue square(residue x, modulus m, bool doubled)

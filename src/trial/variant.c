@@ -25,7 +25,7 @@ static bool single_is_sound(double q, unsigned bits)
 static bool hybrid_is_sound(double q, unsigned bits)
 {
 	const double error_max = MIN(q / 4, 0x1p62 - 0x1p33), a = q / 2 + 0x1p63 + error_max + 0x1p31;
-	const double error = 5 * ROUNDING * (0x1p33 * a + 0x1p63) + 3 * ROUNDING * 0x1p31 * q + 0x1p-100 * a * a;
+	const double error = 5 * ROUNDING * (0x1p33 * a + 0x1p63) + 4 * ROUNDING * 0x1p31 * q + 0x1p-100 * a * a;
 	const double quotient = 2 * a * a / q, rest = (0x1p33 * a + 0x1p63) / q + 0x1p31 + 4 * ROUNDING * quotient;
 
 	(void)bits;
