@@ -2,8 +2,8 @@
  *
  * A table is made once for each first, step and wheel. A work group then sieves the j of one offset in local memory,
  * and draw.cl hands out the survivors. Build options:
- *   GROUP            items in a work group
- *   STRIPED_PRIMES   how many of the primes strike often enough to be shared among 32 items
+ *   GROUP          items in a work group
+ *   SMALL_PRIMES   how many primes strike often enough to be done in bulk; with a GROUP of 1, none past 1024
  */
 
 #define AT_ONCE 8
@@ -80,11 +80,30 @@ INLINE uint first_struck(sieve_entry entry, uint offset)
 	return mul_hi(entry.origin + offset * entry.slope, entry.prime);
 }
 
-/* Every 32nd multiple of a prime falls on the same bit of its word, so a stripe of them needs no shifts. */
-INLINE void strike_in_stripes(local uint *block, uint length, global const sieve_entry *table, uint primes, uint offset)
-{
-	const uint words = (length + 31) / 32;
+#if GROUP == 1
+#define PATTERN_WORDS 1024
 
+/* A prime's strikes repeat every prime words, and a CPU lays such a pattern down a vector at a time. */
+INLINE void strike_small(local uint *block, uint words, global const sieve_entry *table, uint primes, uint offset)
+{
+	uint pattern[PATTERN_WORDS];
+
+	for (global const sieve_entry *entry = table; entry < table + primes; entry++) {
+		const uint period = min(PATTERN_WORDS / entry->prime * entry->prime, words);
+
+		for (uint i = 0; i < period; i++)
+			pattern[i] = 0;
+		for (uint j = first_struck(*entry, offset); j < 32 * period; j += entry->prime)
+			pattern[j / 32] |= 1U << j % 32;
+		for (uint start = 0; start < words && period > 0; start += period)
+			for (uint i = 0, count = min(period, words - start); i < count; i++)
+				(block + start)[i] |= pattern[i];
+	}
+}
+#else
+/* 32 items share a prime. Every 32nd multiple falls on the same bit of its word, so their stripes need no shifts. */
+INLINE void strike_small(local uint *block, uint words, global const sieve_entry *table, uint primes, uint offset)
+{
 	for (uint stripe = get_local_id(0); stripe < 32 * primes; stripe += GROUP) {
 		const sieve_entry entry = table[stripe / 32];
 		const uint j = first_struck(entry, offset) + stripe % 32 * entry.prime, bit = 1U << j % 32;
@@ -97,9 +116,9 @@ INLINE void strike_in_stripes(local uint *block, uint length, global const sieve
 			SET_BITS(block + word, bit);
 	}
 }
+#endif
 
-/* Items take AT_ONCE primes at a time, to wait for memory only once. Past the end they repeat the last, to no effect.
- */
+/* Items take AT_ONCE primes at a time, to wait for memory only once. Past the end they repeat the last. */
 INLINE void strike_singly(local uint *block, uint length, global const sieve_entry *table, uint primes, uint offset,
 			  bool repeating)
 {
@@ -117,7 +136,7 @@ INLINE void strike_singly(local uint *block, uint length, global const sieve_ent
 					break;
 			}
 			if (repeating)
-				any_in_step(true);
+				any_in_step(true); /* to rejoin */
 		}
 	}
 }
@@ -127,13 +146,13 @@ INLINE void strike_singly(local uint *block, uint length, global const sieve_ent
 INLINE void sieve_block(local uint *block, uint length, global const sieve_entry *table, uint repeating, uint primes,
 			uint offset)
 {
-	const uint words = (length + 31) / 32, striped = min(repeating, (uint)STRIPED_PRIMES);
+	const uint words = (length + 31) / 32, small = min(repeating, (uint)SMALL_PRIMES);
 
 	for (uint word = get_local_id(0); word < words; word += GROUP)
 		block[word] = word < length / 32 ? 0 : ~0U << length % 32;
 	barrier(CLK_LOCAL_MEM_FENCE);
-	strike_in_stripes(block, length, table, striped, offset);
-	strike_singly(block, length, table + striped, repeating - striped, offset, true);
+	strike_small(block, words, table, small, offset);
+	strike_singly(block, length, table + small, repeating - small, offset, true);
 	strike_singly(block, length, table + repeating, primes - repeating, offset, false);
 	barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -11,10 +11,10 @@ enum {
 	CARD_GROUP = 256,
 	CARD_CHAINS = 2,
 	CARD_BLOCK_BYTES = 47 << 10,
-	CARD_STRIPED_PRIMES = 256,
+	CARD_SMALL_PRIMES = 256,
 	CPU_CHAINS = 3,             /* a squaring is one long dependency, so a core needs several to stay busy */
 	CPU_BLOCK_BYTES = 32 << 10, /* stays in the first cache */
-	CPU_STRIPED_PRIMES = 128,
+	CPU_SMALL_PRIMES = 48,
 	PTX_CAPABILITY_MIN = 32, /* for the funnel shift */
 	LOCAL_BYTES_RESERVED = 1 << 10,
 	SIEVE_LIMIT_PER_BLOCK_BIT = 8, /* larger primes miss a block too often to repay a look */
@@ -38,9 +38,9 @@ static void outfit_free(void *object)
 /* A CPU runs one item to a core, which needs no atomics, and gets its width from vectors. */
 static struct shape shape_for(const struct device_info *device)
 {
-	if (device->is_cpu)
-		return (struct shape){ 1, CLAMP(device->int_lanes, 1, 16), CPU_CHAINS, CPU_STRIPED_PRIMES };
-	return (struct shape){ MIN(CARD_GROUP, device->max_group_size), 1, CARD_CHAINS, CARD_STRIPED_PRIMES };
+	if (device->is_cpu || device->max_group_size == 1)
+		return (struct shape){ 1, CLAMP(device->int_lanes, 1, 16), CPU_CHAINS, CPU_SMALL_PRIMES };
+	return (struct shape){ MIN(CARD_GROUP, device->max_group_size), 1, CARD_CHAINS, CARD_SMALL_PRIMES };
 }
 
 static int upload_primes(struct outfit *outfit)
@@ -102,9 +102,9 @@ static int lease_program(struct outfit *outfit, const struct variant *variant)
 {
 	struct outfit_variant *kernels = outfit_variant(outfit, variant);
 	const struct shape shape = outfit->shape;
-	char *options = xasprintf("-DBITS=%u -DGROUP=%u -DLANES=%u -DCHAINS=%u -DSTRIPED_PRIMES=%u -DBLOCK_BITS=%u "
+	char *options = xasprintf("-DBITS=%u -DGROUP=%u -DLANES=%u -DCHAINS=%u -DSMALL_PRIMES=%u -DBLOCK_BITS=%u "
 				  "-DHITS_MAX=%d -DPTX=%d -DPREFIX=%" PRIu64 "UL -DPREFIX_SQUARINGS=%u",
-				  variant->bits, shape.group, shape.lanes, shape.chains, shape.striped_primes,
+				  variant->bits, shape.group, shape.lanes, shape.chains, shape.small_primes,
 				  outfit->sieve.block_bits, HITS_MAX,
 				  gpu_device(outfit->gpu)->nvidia_capability >= PTX_CAPABILITY_MIN,
 				  kernels->prefix.doublings, kernels->prefix.squarings);

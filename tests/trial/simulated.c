@@ -12,7 +12,7 @@ START_TEST(every_variant_and_the_whole_sieve_run)
 	device.is_cpu = _i;
 	device.max_group_size = 32;
 	device.local_bytes = 1024 + 64;
-	device.double_lanes = device.int_lanes = 2;
+	device.int_lanes = 2;
 	ck_ok(gpu_open(&device, test_directory(), LIMITS_DEFAULT, &context.gpu));
 	ck_ok(trial_task.self_test(&context));
 	ck_assert_uint_eq(check_against_gmp(&context, &item, 1), 1);
