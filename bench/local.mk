@@ -1,3 +1,4 @@
 include bench/primality.mk
 include bench/square.mk
 include bench/trial.mk
+EXTRA_DIST += bench/service.sh
