@@ -1,7 +1,6 @@
 #include "daemon/service.h"
 
 #include <signal.h>
-#include <sys/wait.h>
 #include <systemd/sd-daemon.h>
 
 #include "common/failure.h"
@@ -17,7 +16,6 @@
 
 #define NOTIFY_SECONDS 1.0
 #define METRICS_SECONDS 10.0
-#define REAP_SECONDS 0.4
 
 static const int handled_signals[] = { SIGTERM, SIGINT, SIGHUP };
 
@@ -237,17 +235,6 @@ int service_loop(struct service *service)
 	return rc < 0 ? fail(rc, "the event loop failed: %s", strerror(-rc)) : 0;
 }
 
-/* So that a device is free when we are gone, and the workers' time counts as ours. */
-static void reap_children(void)
-{
-	const double deadline = monotonic_seconds() + REAP_SECONDS;
-	pid_t pid;
-
-	while ((pid = waitpid(-1, NULL, WNOHANG)) >= 0 && monotonic_seconds() < deadline)
-		if (pid == 0)
-			sleep_seconds(0.0005);
-}
-
 void service_close(struct service *service)
 {
 	control_close(service->control);
@@ -256,7 +243,6 @@ void service_close(struct service *service)
 	queue_close(&service->queue);
 	store_close(service->store);
 	sd_event_unref(service->event);
-	reap_children();
 	config_release(&service->config);
 	free(service->cache_dir);
 	free(service->reload_error);

@@ -18,6 +18,7 @@ enum {
 #define HOST_LIMIT_SECONDS 0.5
 #define STOP_SECONDS 30.0
 #define SHUTDOWN_SECONDS 2.25
+#define REAP_SECONDS 0.4 /* so that a device is free when we are gone, and the workers' time counts as ours */
 
 void scheduler_announce(struct scheduler *scheduler, json_t *event, bool in_sweep)
 {
@@ -181,6 +182,7 @@ static int on_tick(sd_event_source *source, uint64_t due, void *userdata)
 	VECTOR_FOREACH(slot, &scheduler->slots)
 		slot_tick(*slot, now);
 	roster_tick(scheduler, now);
+	worker_links_reap(0);
 	scheduler_wake(scheduler);
 	sd_event_source_set_time(source, (uint64_t)(now * 1e6) + TICK_MICROSECONDS);
 	return 0;
@@ -206,6 +208,7 @@ void scheduler_close(struct scheduler *scheduler)
 		slot_free(*slot);
 	vector_free(&scheduler->slots);
 	worker_link_close(scheduler->scanner);
+	worker_links_reap(REAP_SECONDS);
 	sd_event_source_disable_unref(scheduler->tick);
 	sd_event_source_disable_unref(scheduler->dispatch);
 	json_decref(scheduler->inventory);

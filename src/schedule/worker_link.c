@@ -12,11 +12,14 @@
 
 struct worker_link {
 	struct channel channel;
+	pid_t pid;
 	sd_event_source *io, *child;
 	struct worker_handlers handlers;
 	double last_heard;
 	bool delivering, closed, ended;
 };
+
+static VECTOR(pid_t) dying;
 
 static void release(struct worker_link *link)
 {
@@ -62,7 +65,7 @@ static int on_io(sd_event_source *source, int fd, uint32_t events, void *userdat
 
 	if (rc < 0 && rc != -EAGAIN && rc != -ECANCELED) { /* on_exit_of_child tells the owner */
 		sd_event_source_set_enabled(source, SD_EVENT_OFF);
-		sd_event_source_send_child_signal(link->child, SIGKILL, NULL, 0);
+		kill(link->pid, SIGKILL);
 	}
 	return 0;
 }
@@ -73,10 +76,7 @@ static int on_exit_of_child(sd_event_source *source, const siginfo_t *status, vo
 	char reason[96];
 	int rc;
 
-	if (!link) {
-		sd_event_source_set_floating(source, false);
-		return 0;
-	}
+	(void)source;
 	link->ended = true;
 	while ((rc = deliver(link)) == 0)
 		;
@@ -120,7 +120,7 @@ int worker_link_open(sd_event *event, const char *cache_dir, struct worker_handl
 	int rc = spawn(ends[1], cache_dir, &pid);
 
 	close(ends[1]);
-	*link = (struct worker_link){ .channel = { ends[0], WORKER_LINE_LIMIT }, .handlers = handlers };
+	*link = (struct worker_link){ .channel = { ends[0], WORKER_LINE_LIMIT }, .pid = pid, .handlers = handlers };
 	worker_link_reset_silence(link);
 	if (rc == 0 && (sd_event_add_child(event, &link->child, pid, WEXITED, on_exit_of_child, link) < 0 ||
 			sd_event_add_io(event, &link->io, ends[0], EPOLLIN, on_io, link) < 0))
@@ -137,16 +137,29 @@ void worker_link_close(struct worker_link *link)
 {
 	if (!link)
 		return;
-	if (link->child && !link->ended) { /* The loop keeps the source until it has reaped the process. */
-		sd_event_source_send_child_signal(link->child, SIGKILL, NULL, 0);
-		sd_event_source_set_userdata(link->child, NULL);
-		sd_event_source_set_floating(link->child, true);
+	if (link->pid > 0 && !link->ended) {
+		kill(link->pid, SIGKILL);
+		*vector_push(&dying) = link->pid;
 	}
-	sd_event_source_unref(link->child);
+	sd_event_source_disable_unref(link->child);
 	sd_event_source_disable_unref(link->io);
 	link->closed = true;
 	if (!link->delivering)
 		release(link);
+}
+
+void worker_links_reap(double patience_seconds)
+{
+	const double deadline = monotonic_seconds() + patience_seconds;
+
+	for (;;) {
+		for (size_t i = dying.count; i-- > 0;)
+			if (waitpid(dying.items[i], NULL, WNOHANG) != 0)
+				vector_erase(&dying, i, 1);
+		if (dying.count == 0 || monotonic_seconds() >= deadline)
+			return;
+		sleep_seconds(0.0005);
+	}
 }
 
 void worker_link_set_handlers(struct worker_link *link, struct worker_handlers handlers)

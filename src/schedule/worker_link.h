@@ -17,6 +17,8 @@ struct worker_handlers {
 int worker_link_open(sd_event *event, const char *cache_dir, struct worker_handlers handlers, struct worker_link **ret);
 /* Kills the process, without waiting for it: one that hangs in a driver may never end. Accepts NULL. */
 void worker_link_close(struct worker_link *link);
+/* Collects the processes of closed links, waiting for them up to the given time. */
+void worker_links_reap(double patience_seconds);
 
 void worker_link_set_handlers(struct worker_link *link, struct worker_handlers handlers);
 /* Takes the reference. */

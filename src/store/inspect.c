@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/failure.h"
 #include "common/json.h"
@@ -25,6 +26,7 @@ struct walk {
 	struct store_census census;
 	uint64_t from;    /* where the next run of records begins */
 	uint64_t reached; /* the key after the last sound one seen going forward */
+	size_t file_bytes;
 	bool empty;
 };
 
@@ -67,6 +69,7 @@ static int open_database(struct walk *walk)
 		return rc == -EBADMSG ? MDB_CORRUPTED : -rc;
 	mdb_env_set_assert(walk->env, leave_on_assertion);
 	mdb_env_info(walk->env, &info);
+	walk->file_bytes = (info.me_last_pgno + 1) * getpagesize();
 	walk->empty = info.me_last_txnid == 0;
 	return MDB_SUCCESS;
 }
@@ -96,7 +99,7 @@ static int walk_forward(struct walk *walk)
 	int rc = place_cursor(walk, &key, &value);
 
 	for (; rc == MDB_SUCCESS; rc = mdb_cursor_get(walk->cursor, &key, &value, MDB_NEXT), seen++) {
-		if (!record_unseal(walk->table, key, value, &record)) {
+		if (value.mv_size > walk->file_bytes || !record_unseal(walk->table, key, value, &record)) {
 			walk->census.damaged++;
 			continue;
 		}

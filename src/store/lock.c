@@ -1,6 +1,7 @@
 #include "store/lock.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -38,14 +39,36 @@ int store_lock(const char *dir)
 	return rc < 0 ? rc : fd;
 }
 
-bool store_lock_is_marked(int lock)
+static volatile sig_atomic_t marked_lock = -1;
+
+void store_unlock(int lock)
 {
-	return lseek(lock, 0, SEEK_END) > 0;
+	if (marked_lock == lock)
+		marked_lock = -1;
+	close(lock);
+}
+
+enum lock_mark store_lock_read_mark(int lock)
+{
+	const off_t length = lseek(lock, 0, SEEK_END);
+
+	return CLAMP(length, LOCK_FRESH, LOCK_CRASHED);
+}
+
+static void mark_crash(int signal)
+{
+	(void)!ftruncate(marked_lock, LOCK_CRASHED);
+	raise(signal);
 }
 
 int store_lock_mark(int lock)
 {
-	if (!store_lock_is_marked(lock) && ftruncate(lock, 1) < 0)
+	const struct sigaction once = { .sa_handler = mark_crash, .sa_flags = SA_RESETHAND };
+
+	marked_lock = lock;
+	sigaction(SIGBUS, &once, NULL);
+	sigaction(SIGSEGV, &once, NULL);
+	if (store_lock_read_mark(lock) != LOCK_USED && ftruncate(lock, LOCK_USED) < 0)
 		return fail_errno("cannot mark the lock file");
 	return 0;
 }

@@ -1,10 +1,20 @@
 /* lock.h - the file that keeps a second process out of a state directory. Once a store exists beside it, the file is
  * marked, so that a lost or emptied database is never taken for a new one. */
 #pragma once
-#include <stdbool.h>
 
-/* Creates dir if need be. Returns a descriptor that holds the lock until it is closed; -EBUSY if another does. */
+/* Creates dir if need be. Returns a descriptor that holds the lock until store_unlock; -EBUSY if another does. */
 int store_lock(const char *dir);
 
-bool store_lock_is_marked(int lock);
+void store_unlock(int lock);
+
+/* The mark is the file's length, which can be set on a full disk and in a signal handler. */
+enum lock_mark {
+	LOCK_FRESH,
+	LOCK_USED,
+	/* The holder died of a bad address. Pages have fields that only a write looks at, so the store may be why. */
+	LOCK_CRASHED,
+};
+
+enum lock_mark store_lock_read_mark(int lock);
+/* Sets LOCK_USED, and arranges for a crash to set LOCK_CRASHED. */
 int store_lock_mark(int lock);

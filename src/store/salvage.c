@@ -53,11 +53,11 @@ static int build_copy(const char *dir, const char *scratch, bool present, struct
 	return rc;
 }
 
-static int rebuild_store(const char *dir, struct store_census *census)
+int store_rebuild(const char *dir, struct store_census *census)
 {
 	char *scratch = xasprintf("%s/salvage", dir), *fresh = xasprintf("%s/" STORE_DATA_FILE, scratch);
 	char *path = xasprintf("%s/" STORE_DATA_FILE, dir),
-	     *kept = xasprintf("%s.damaged-%jd", path, (intmax_t)time(NULL));
+	     *kept = xasprintf("%s.damaged-%jd-%d", path, (intmax_t)time(NULL), getpid());
 	struct stat old, owner;
 	const bool present = stat(path, &old) == 0 && old.st_size > 0;
 	int rc = build_copy(dir, scratch, present, census);
@@ -75,7 +75,7 @@ static int rebuild_store(const char *dir, struct store_census *census)
 	free(fresh);
 	free(path);
 	free(kept);
-	return rc < 0 ? rc : 1;
+	return rc;
 }
 
 int store_salvage(const char *dir, struct store_census *ret)
@@ -85,15 +85,15 @@ int store_salvage(const char *dir, struct store_census *ret)
 		return fail_errno("%s", dir);
 
 	const int lock = store_lock(dir);
-	int rc = lock < 0 ? lock : store_inspect(dir, store_lock_is_marked(lock));
+	int rc = lock < 0 ? lock : store_inspect(dir, store_lock_read_mark(lock) != LOCK_FRESH);
 
 	if (lock >= 0 && rc == STORE_NEW)
 		rc = fail(-ENOENT, "it holds no store");
 	else if (lock >= 0 && rc == STORE_SOUND)
 		rc = store_walk(dir, ignore_record, NULL, ret);
 	else if (lock >= 0 && (rc == STORE_HAS_BAD_RECORDS || rc == -EBADMSG))
-		rc = rebuild_store(dir, ret);
+		rc = store_rebuild(dir, ret) ?: 1;
 	if (lock >= 0)
-		close(lock);
+		store_unlock(lock);
 	return rc < 0 ? fail_within(rc, "state directory %s", dir) : rc;
 }

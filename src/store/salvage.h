@@ -1,7 +1,10 @@
-/* salvage.h - `perfectd check-store`. */
+/* salvage.h - makes a new store from the sound records of a damaged one. */
 #pragma once
 #include "store/inspect.h"
 
-/* Reads the whole store. If anything is damaged, builds a new one from what is sound, keeps the old file beside it as
- * data.mdb.damaged-TIME, and returns 1; else 0. */
+/* Keeps the old file beside the new as data.mdb.damaged-*, and has the stored jobs look at their exponents again. The
+ * caller holds the lock. */
+int store_rebuild(const char *dir, struct store_census *census);
+
+/* Takes the lock and reads the whole store. If anything is damaged, rebuilds it and returns 1; else 0. */
 int store_salvage(const char *dir, struct store_census *ret);

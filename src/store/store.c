@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "common/failure.h"
@@ -12,6 +13,7 @@
 #include "store/inspect.h"
 #include "store/lock.h"
 #include "store/record.h"
+#include "store/salvage.h"
 
 struct store {
 	char *dir;
@@ -77,58 +79,44 @@ static int open_tables(struct store *store, bool create)
 	return store_commit(store);
 }
 
-static void set_aside(struct store *store, enum table table, FILE *bin)
+/* Nothing is ever written into a damaged file: even deleting a bad record can spoil its page. */
+static int mend(const char *dir)
 {
-	MDB_cursor *cursor;
-	MDB_val key, value;
-	struct record record;
-	int rc = begin_writing(store) ? mdb_cursor_open(store->txn, store->tables[table], &cursor) : store->first_error;
+	struct store_census census = { 0 };
+	const int rc = store_rebuild(dir, &census);
 
-	while (rc == MDB_SUCCESS && (rc = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) == MDB_SUCCESS) {
-		if (record_unseal(table, key, value, &record))
-			continue;
-		log_error("the store's record %" PRIu64 " of %s is damaged and is set aside", record.key,
-			  table_names[table]);
-		fwrite(key.mv_data, 1, key.mv_size, bin);
-		fwrite(value.mv_data, 1, value.mv_size, bin);
-		rc = mdb_cursor_del(cursor, 0);
-	}
-	store->first_error = rc == MDB_NOTFOUND ? MDB_SUCCESS : rc;
+	if (rc == 0)
+		log_error("the store was damaged, and is rebuilt from its %zu sound records; %zu are set aside "
+			  "in " STORE_DATA_FILE ".damaged-*, and stored jobs redo what is missing",
+			  census.sound, census.damaged);
+	return rc;
 }
 
-static int set_damaged_aside(struct store *store)
+static void on_assertion(MDB_env *env, const char *message)
 {
-	char *path = xasprintf("%s/damaged-records", store->dir);
-	FILE *bin = fopen(path, "ae");
-	const int rc = bin ? 0 : fail_errno("cannot open %s", path);
-
-	free(path);
-	if (!bin)
-		return rc;
-	for (enum table table = 0; table < TABLE_COUNT; table++)
-		set_aside(store, table, bin);
-	fclose(bin);
-	store_put_meta(store, META_FORMAT, STORE_FORMAT);
-	store_put_meta(store, META_REWIND_JOBS, true);
-	return store_commit(store);
+	(void)env, (void)message;
+	raise(SIGBUS);
 }
 
 static int open_locked(struct store *store)
 {
-	const int condition = store_inspect(store->dir, store_lock_is_marked(store->lock));
+	const enum lock_mark mark = store_lock_read_mark(store->lock);
+	const int condition = store_inspect(store->dir, mark != LOCK_FRESH);
 	int rc = condition, fd;
 
+	if (condition == STORE_HAS_BAD_RECORDS || (condition == STORE_SOUND && mark == LOCK_CRASHED))
+		rc = mend(store->dir);
 	/* Our own lock stands in for LMDB's, whose file is fatal to create on a full disk. */
 	if (rc >= 0)
 		rc = lmdb_open(store->dir, MDB_NOLOCK | MDB_NOTLS, &store->env);
 	if (rc == 0 && mdb_env_get_fd(store->env, &fd) == MDB_SUCCESS)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
 	if (rc == 0)
+		mdb_env_set_assert(store->env, on_assertion);
+	if (rc == 0)
 		rc = open_tables(store, condition == STORE_NEW);
 	if (rc == 0 && condition == STORE_NEW)
 		rc = directory_sync(store->dir);
-	if (rc == 0 && condition == STORE_HAS_BAD_RECORDS)
-		rc = set_damaged_aside(store);
 	return rc < 0 ? rc : store_lock_mark(store->lock);
 }
 
@@ -156,7 +144,7 @@ void store_close(struct store *store)
 	store_abort(store);
 	mdb_env_close(store->env);
 	if (store->lock >= 0)
-		close(store->lock);
+		store_unlock(store->lock);
 	free(store->dir);
 	free(store);
 }

@@ -32,7 +32,7 @@ struct record {
 
 struct store;
 
-/* Opens the store in dir, creating both if absent, and sets damaged records aside. Call it before starting threads.
+/* Opens the store in dir, creating both if absent, and sets damaged records aside. Call it before any thread starts.
  * -EBUSY: another process holds it. -EBADMSG: it needs store_salvage. -EPROTO: it is of a newer format. */
 int store_open(const char *dir, struct store **ret);
 void store_close(struct store *store); /* Accepts NULL. */

@@ -3,7 +3,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-no_worker() { ! pgrep -P "$daemon"; }
+no_worker() { ! pgrep -P "$daemon" perfectd-worker; }
 job_texts() { perfectctl --json list | jq -r .job | sort | paste -sd ,; }
 
 the_queue_follows_the_config() {

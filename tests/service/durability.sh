@@ -58,7 +58,7 @@ a_damaged_record_is_named_and_redone() {
 	stop_daemon
 	sed -i 's/2CC5456D685892E3/2CC5456D685892E7/g' state/data.mdb
 	start_daemon
-	eventually grep "record 10007 of facts is damaged" daemon.log
+	eventually grep "1 are set aside" daemon.log
 	eventually status_is '.jobs.done == 2'
 	assert_eq "M10007 is composite: Lucas-Lehmer residue 2CC5456D685892E3" "$(perfectctl results 10007)"
 	status_is '.since_start.primes == 0'

@@ -30,7 +30,7 @@ assert_exit() {
 
 # Waits until the command succeeds. The limit only ends a test that has failed.
 eventually() {
-	local deadline=$((SECONDS + 240))
+	local deadline=$((SECONDS + ${TEST_PATIENCE:-240}))
 	until "$@" >/dev/null 2>&1; do
 		[ $SECONDS -lt $deadline ] || fail "never came true: $*"
 		sleep 0.05
@@ -72,7 +72,7 @@ essentials() {
 
 end_case() {
 	local status=$?
-	jobs -p | xargs -r kill -KILL 2>/dev/null || true
+	{ jobs -p | xargs -r kill -KILL && wait; } 2>/dev/null || true
 	[ $status -eq 0 ] || [ ! -f daemon.log ] || tail -n 40 daemon.log
 	rm -rf "$scratch"
 }

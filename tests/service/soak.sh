@@ -22,7 +22,7 @@ settings() {
 }
 
 kill_and_restart() { kill_daemon && start_daemon; }
-kill_a_worker() { pkill -KILL -n -P "$daemon" || true; }
+kill_a_worker() { pkill -KILL -n -P "$daemon" perfectd-worker || true; }
 reload() { configure "$(settings "$([ $((RANDOM % 2)) -eq 0 ] && echo 1 || echo 0, 1)")"; }
 pause_a_moment() { perfectctl pause && sleep 1 && perfectctl resume; }
 
