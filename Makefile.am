@@ -29,6 +29,7 @@ include src/common/local.mk
 include src/config/local.mk
 include src/ctl/local.mk
 include src/daemon/local.mk
+include src/divisors/local.mk
 include src/gpu/local.mk
 include src/job/local.mk
 include src/plan/local.mk

@@ -21,6 +21,7 @@ clean-local:
 .PHONY: check-slow
 
 include tests/fuzz/local.mk
+include tests/divisors/local.mk
 include tests/gpu/local.mk
 include tests/primality/local.mk
 include tests/service/local.mk

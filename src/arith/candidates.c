@@ -1,5 +1,6 @@
 #include "arith/candidates.h"
 
+#include "arith/word.h"
 #include "common/wide.h"
 
 u128 first_k_from_bits(uint64_t p, unsigned bits)
@@ -40,10 +41,10 @@ bool is_prime(const mpz_t number)
 	return mpz_probab_prime_p(number, 24) > 0; /* GMP adds Miller-Rabin rounds only past 24 */
 }
 
-bool is_prime_u64(uint64_t number)
+bool is_prime_u128(u128 number)
 {
-	const mp_limb_t limb = number;
+	const mp_limb_t limbs[] = { (mp_limb_t)number, (mp_limb_t)(number >> 64) };
 	mpz_t view;
 
-	return is_prime(mpz_roinit_n(view, &limb, 1));
+	return limbs[1] == 0 ? word_is_prime(limbs[0]) : is_prime(mpz_roinit_n(view, limbs, 2));
 }

@@ -30,4 +30,4 @@ bool is_proper_divisor(uint64_t p, const mpz_t q);
 
 /* Baillie-PSW: exact below 2^64, with no known exception above. */
 bool is_prime(const mpz_t number);
-bool is_prime_u64(uint64_t number);
+bool is_prime_u128(u128 number);

@@ -3,10 +3,12 @@
 #include <ecm.h>
 
 #include "arith/candidates.h"
+#include "arith/curves.h"
+#include "arith/word.h"
+#include "common/wide.h"
 
 enum {
 	TRIAL_LIMIT = 1 << 12, /* ECM finds smaller primes only all at once */
-	ALWAYS_SPLIT_BITS = 128,
 	FIRST_SIGMA = 7,
 };
 
@@ -46,15 +48,12 @@ static bool run_curve(mpz_t divisor, mpz_t number, double b1, unsigned long sigm
 }
 
 /* B1 starts low and grows slowly, because a curve that is too strong finds every factor at once. */
-static bool find_divisor(mpz_t divisor, mpz_t number)
+static bool find_long_divisor(mpz_t divisor, mpz_t number)
 {
 	const double limbs = (double)mpz_size(number);
-	const bool persist = mpz_sizeinbase(number, 2) <= ALWAYS_SPLIT_BITS;
 	double b1 = FIRST_B1, effort = 0;
 
-	if (find_root(divisor, number))
-		return true;
-	for (unsigned long sigma = FIRST_SIGMA; persist || effort < EFFORT_LIMIT; sigma++) {
+	for (unsigned long sigma = FIRST_SIGMA; effort < EFFORT_LIMIT; sigma++) {
 		const bool found = run_curve(divisor, number, b1, sigma);
 
 		if (found && mpz_cmp(divisor, number) != 0)
@@ -65,13 +64,36 @@ static bool find_divisor(mpz_t divisor, mpz_t number)
 	return false;
 }
 
+static bool find_divisor(mpz_t divisor, mpz_t number)
+{
+	if (find_root(divisor, number))
+		return true;
+	if (mpz_size(number) > 2)
+		return find_long_divisor(divisor, number);
+	u128_to_mpz(divisor, curves_find_divisor(u128_from_mpz(number)));
+	return true;
+}
+
+/* Replaces a part of one word by its primes. Returns how many. */
+static unsigned split_word(part_list *parts, size_t index)
+{
+	uint64_t primes[WORD_FACTORS_MAX];
+	const unsigned count = word_factor(mpz_get_ui(parts->items[index].value), primes);
+
+	mpz_set_ui(parts->items[index].value, primes[0]);
+	parts->items[index].composite = false;
+	for (unsigned i = 1; i < count; i++)
+		mpz_init_set_ui(vector_insert(parts, index + i)->value, primes[i]);
+	return count;
+}
+
 void split_number(const mpz_t number, part_list *parts)
 {
 	mpz_t rest, divisor;
 
 	mpz_init_set(rest, number);
 	mpz_init(divisor);
-	if (!is_prime(rest))
+	if (mpz_size(rest) > 1 && !is_prime(rest))
 		for (unsigned long small = 2; small < TRIAL_LIMIT; small++)
 			while (mpz_divisible_ui_p(rest, small)) {
 				mpz_set_ui(divisor, small);
@@ -86,6 +108,10 @@ void split_number(const mpz_t number, part_list *parts)
 	while (next < parts->count) {
 		struct part *part = &parts->items[next];
 
+		if (mpz_size(part->value) == 1) {
+			next += split_word(parts, next);
+			continue;
+		}
 		part->composite = !is_prime(part->value);
 		if (part->composite && find_divisor(divisor, part->value)) {
 			mpz_divexact(part->value, part->value, divisor);

@@ -10,6 +10,8 @@ struct u128_text {
 };
 
 struct u128_text u128_text(u128 value);
+/* Writes the digits, 39 at most, without a NUL, and returns their end. It needs room for 8 in any case. */
+char *u128_write(char *out, u128 value);
 /* Reads decimal digits and nothing else; false if text is NULL, is not that, or passes 2^128 - 1. */
 bool u128_from_text(const char *text, u128 *ret);
 

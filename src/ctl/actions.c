@@ -91,6 +91,13 @@ static int print_result(struct client *client, const json_t *item, void *userdat
 	return 0;
 }
 
+static json_t *with_result_options(const struct client *client, json_t *arguments)
+{
+	json_object_update_new(arguments,
+			       json_pack("{s:b, s:s}", "found", client->found, "bulk", client->json ? "json" : "text"));
+	return arguments;
+}
+
 static void print_job_line(FILE *out, const json_t *job)
 {
 	fprintf(out, "job %" PRIu64 " is %s: %s\n", json_count_at(job, "id"), json_text_at(job, "state"),
@@ -125,7 +132,7 @@ int action_add(struct client *client)
 		return client_bad_usage(client, rc);
 	}
 	return client_request(client, "add",
-			      json_pack("{s:o, s:b, s:b}", "jobs", texts, "wait", client->wait, "found", client->found),
+			      with_result_options(client, json_pack("{s:o, s:b}", "jobs", texts, "wait", client->wait)),
 			      client->wait ? print_result : print_job, NULL, NULL);
 }
 
@@ -230,6 +237,16 @@ static int id_argument(struct client *client, const char *word, json_t **ret)
 					     text_abbreviate(word).text));
 	*ret = json_pack("{s:I}", "id", (json_int_t)id);
 	return 0;
+}
+
+int action_output(struct client *client)
+{
+	json_t *arguments;
+	const int rc = id_argument(client, client->words[0], &arguments);
+
+	return rc < 0 ? rc
+		      : client_request(client, "output", with_result_options(client, arguments), print_result, NULL,
+				       NULL);
 }
 
 int action_remove(struct client *client)

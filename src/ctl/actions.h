@@ -10,6 +10,7 @@ int action_list(struct client *client);
 int action_show(struct client *client);
 int action_results(struct client *client);
 int action_perfect(struct client *client);
+int action_output(struct client *client);
 int action_remove(struct client *client);
 int action_retry(struct client *client);
 int action_pause(struct client *client);

@@ -26,6 +26,7 @@ static const struct command {
 	{ "show", "P", "all that is known about one exponent", action_show, 1, 1 },
 	{ "results", "[--found] [EXPONENTS]", "stored results; --found keeps factors and primes", action_results, 0,
 	  MANY, FOUND },
+	{ "output", "[--found] ID", "the results of one job, waiting for its end", action_output, 1, 1, FOUND },
 	{ "perfect", "P", "the perfect number of a proved prime, in decimal", action_perfect, 1, 1 },
 	{ "remove", "ID...", "stop and forget jobs; their progress is kept", action_remove, 1, MANY },
 	{ "retry", "[ID]", "revive parked jobs and devices that are set aside", action_retry, 0, 1 },

@@ -40,6 +40,13 @@ static int parse_jobs(const json_t *texts, job_list *jobs)
 	return 0;
 }
 
+static void feed_jobs(struct service *service, struct exchange *exchange, struct queued_job *const *jobs, size_t count)
+{
+	exchange->feed =
+		feed_of_jobs(&service->queue, jobs, count, json_is_true(json_object_get(exchange->request, "found")),
+			     strcmp(json_text_at(exchange->request, "bulk"), "text") == 0);
+}
+
 static int run_add(struct service *service, struct exchange *exchange)
 {
 	job_list jobs = { 0 };
@@ -59,8 +66,7 @@ static int run_add(struct service *service, struct exchange *exchange)
 		if (added[i]->state == JOB_PARKED)
 			rc = queue_retry(&service->queue, added[i]);
 	if (rc == 0 && json_is_true(json_object_get(exchange->request, "wait")))
-		exchange->feed = feed_of_jobs(&service->queue, added, count,
-					      json_is_true(json_object_get(exchange->request, "found")));
+		feed_jobs(service, exchange, added, count);
 	for (size_t i = 0; i < count && rc == 0 && !exchange->feed; i++)
 		json_array_append_new(exchange->items, status_of_job(&service->scheduler, added[i]));
 	free(added);
@@ -189,6 +195,16 @@ static int find_job(struct service *service, struct exchange *exchange, struct q
 	return *ret ? 0 : fail(-ENOENT, "there is no job %lld", json_integer_value(id));
 }
 
+static int run_output(struct service *service, struct exchange *exchange)
+{
+	struct queued_job *job;
+	const int rc = find_job(service, exchange, &job);
+
+	if (rc == 0)
+		feed_jobs(service, exchange, &job, 1);
+	return rc;
+}
+
 static int run_remove(struct service *service, struct exchange *exchange)
 {
 	struct queued_job *job;
@@ -267,7 +283,8 @@ static const struct command {
 } commands[] = {
 	{ "status", run_status },   { "add", run_add },       { "list", run_list },     { "show", run_show },
 	{ "results", run_results }, { "remove", run_remove }, { "retry", run_retry },   { "pause", run_pause },
-	{ "resume", run_resume },   { "reload", run_reload }, { "backup", run_backup }, { "survey", run_survey },
+	{ "resume", run_resume },   { "reload", run_reload }, { "backup", run_backup }, { "output", run_output },
+	{ "survey", run_survey },
 };
 
 int command_run(struct service *service, struct exchange *exchange)

@@ -56,13 +56,27 @@ static void put_error(struct client *client, enum exit_status status)
 						json_lossy_string(failure_text()), "status", status));
 }
 
+/* Makes an item of each of the JSON lines. */
+static void put_lines(struct client *client, const char *lines)
+{
+	for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
+		buffer_add(&client->channel.out, "{\"item\":", strlen("{\"item\":"));
+		buffer_add(&client->channel.out, lines, end - lines);
+		buffer_add(&client->channel.out, "}\n", strlen("}\n"));
+	}
+}
+
 static void put_items(struct client *client)
 {
+	const bool takes_strings = json_object_get(client->exchange.request, "bulk");
 	json_t *item;
 	size_t index;
 
 	json_array_foreach(client->exchange.items, index, item)
-		channel_put(&client->channel, json_pack("{s:O}", "item", item));
+		if (json_is_string(item) && !takes_strings)
+			put_lines(client, json_string_value(item));
+		else
+			channel_put(&client->channel, json_pack("{s:O}", "item", item));
 	json_array_clear(client->exchange.items);
 }
 

@@ -4,6 +4,7 @@
 #include "common/json.h"
 #include "daemon/verbs.h"
 #include "plan/explain.h"
+#include "plan/listing.h"
 #include "store/facts_record.h"
 #include "view/status_text.h"
 
@@ -32,7 +33,7 @@ static int print_plan(const struct rehearsal *rehearsal, const struct job *job, 
 	return ferror(stdout) ? fail_errno("cannot write the plan") : 0;
 }
 
-enum exit_status dry_run(const struct invocation *invocation, const job_list *jobs)
+enum exit_status dry_run(const struct invocation *invocation, job_list *jobs)
 {
 	const char *state_dir = invocation->config.state_dir;
 	struct rehearsal rehearsal = { .json = invocation->json };
@@ -43,6 +44,7 @@ enum exit_status dry_run(const struct invocation *invocation, const job_list *jo
 	VECTOR_FOREACH(job, jobs) {
 		struct exponent_walk walk;
 
+		listing_prepare(job, UNUSED_JOB_ID);
 		exponent_walk_begin(&walk, &job->exponents, 0);
 		for (uint64_t p; rc == 0 && (p = exponent_walk_next(&walk));)
 			rc = print_plan(&rehearsal, job, p);

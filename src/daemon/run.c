@@ -105,7 +105,7 @@ static int queue_and_run(struct service *service, struct run *run, job_list *job
 	const int rc = queue_add(&service->queue, jobs, FROM_RUN, added);
 
 	if (rc == 0)
-		run->feed = feed_of_jobs(&service->queue, added, count, found_only);
+		run->feed = feed_of_jobs(&service->queue, added, count, found_only, !run->json);
 	free(added);
 	return rc < 0 ? rc : service_loop(service);
 }

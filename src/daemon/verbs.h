@@ -23,7 +23,7 @@ enum exit_status verb_check_config(struct invocation *invocation);
 enum exit_status verb_check_store(struct invocation *invocation);
 
 /* `run --dry-run`: prints the plan of each job for each of its exponents, from the store that `run` would use. */
-enum exit_status dry_run(const struct invocation *invocation, const job_list *jobs);
+enum exit_status dry_run(const struct invocation *invocation, job_list *jobs);
 
 /* The speeds and the name of the first device in use, which the caller frees; both are NULL if there is none. */
 int probe_first_device(const struct invocation *invocation, struct speeds **ret_speeds, char **ret_name);

@@ -11,6 +11,7 @@
 #define SEPARATORS "\t;,|"
 
 struct table {
+	const char *noun;
 	bool in_data;
 	char separator; /* 0 until a header has named the exponents' column */
 	size_t column;
@@ -47,9 +48,9 @@ static bool find_column(struct table *table, const char *line, char separator)
 	for (size_t column = 0; rest && !found; column++) {
 		const char *cell = next_cell(&rest, separator);
 
-		found = strncasecmp(cell, "exponent", strlen("exponent")) == 0 || strcasecmp(cell, "p") == 0;
+		found = strncasecmp(cell, table->noun, strlen(table->noun)) == 0 || strcasecmp(cell, "p") == 0;
 		if (found)
-			*table = (struct table){ .separator = separator, .column = column };
+			*table = (struct table){ table->noun, .separator = separator, .column = column };
 	}
 	free(copy);
 	return found;
@@ -77,21 +78,22 @@ static void read_title(struct table *table, const char *line)
 }
 
 /* Spreadsheets mark a number that is to stay text as '127 or ="127". */
-static int add_cell(exponent_set *set, const char *cell)
+static int add_cell(struct item_sink *sink, const char *cell)
 {
-	return exponent_set_add_word(set, cell + strspn(cell, "'="));
+	return sink_add_word(sink, cell + strspn(cell, "'="));
 }
 
-static int read_column(const struct table *table, char *line, exponent_set *set)
+static int read_column(const struct table *table, char *line, struct item_sink *sink)
 {
 	const char *cell = "";
 
 	for (size_t column = 0; column <= table->column; column++)
 		cell = line ? next_cell(&line, table->separator) : "";
-	return *cell ? add_cell(set, cell) : fail(-EINVAL, "column %zu, of the exponents, is empty", table->column + 1);
+	return *cell ? add_cell(sink, cell)
+		     : fail(-EINVAL, "column %zu, of the %ss, is empty", table->column + 1, table->noun);
 }
 
-static int read_list(char *line, exponent_set *set)
+static int read_list(char *line, struct item_sink *sink)
 {
 	int rc = 0;
 
@@ -100,11 +102,11 @@ static int read_list(char *line, exponent_set *set)
 		if (*c == '\t' || *c == ';' || (*c == ',' && (c[1] == '"' || (c > line && c[-1] == '"'))))
 			*c = ' ';
 	while (line && rc == 0)
-		rc = add_cell(set, next_cell(&line, ' '));
+		rc = add_cell(sink, next_cell(&line, ' '));
 	return rc;
 }
 
-static int read_line(struct table *table, char *line, exponent_set *set)
+static int read_line(struct table *table, char *line, struct item_sink *sink)
 {
 	const char *content = line + strspn(line, " \t,;\"|");
 
@@ -117,14 +119,15 @@ static int read_line(struct table *table, char *line, exponent_set *set)
 	}
 	if (!table->separator && table->other_separator && has_second_cell(line, table->other_separator) &&
 	    !number_is_grouped(text_trim(line)))
-		return fail(-EINVAL, "it is unclear which column holds the exponents: head that one 'exponent'");
-	return table->separator ? read_column(table, line, set) : read_list(text_strip_comment(line), set);
+		return fail(-EINVAL, "it is unclear which column holds the %ss: head that one '%s'", table->noun,
+			    table->noun);
+	return table->separator ? read_column(table, line, sink) : read_list(text_strip_comment(line), sink);
 }
 
-int exponent_set_add_file(exponent_set *set, const char *path)
+int sink_add_file(struct item_sink *sink, const char *path)
 {
-	const size_t count_before = set->count;
-	struct table table = { 0 };
+	const size_t count_before = sink->count;
+	struct table table = { sink->noun };
 	char *text;
 	int rc = text_read_file(path, JOB_TEXT_MAX, &text);
 
@@ -134,10 +137,10 @@ int exponent_set_add_file(exponent_set *set, const char *path)
 	char *rest = text;
 
 	for (size_t number = 1; rest && rc == 0; number++)
-		if (read_line(&table, strsep(&rest, "\n"), set) < 0)
+		if (read_line(&table, strsep(&rest, "\n"), sink) < 0)
 			rc = fail_within(-EINVAL, "%s, line %zu", path, number);
 	free(text);
-	if (rc == 0 && set->count == count_before)
-		rc = fail(-EINVAL, "%s holds no exponent; in a table, head their column 'exponent'", path);
+	if (rc == 0 && sink->count == count_before)
+		rc = fail(-EINVAL, "%s holds no %s; in a table, head their column '%s'", path, sink->noun, sink->noun);
 	return rc;
 }

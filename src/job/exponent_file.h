@@ -2,6 +2,6 @@
 #pragma once
 #include "job/exponents.h"
 
-/* Lines above the data are titles. If one of them names several columns, only the column headed "exponent" or "p" is
- * read. A failure names the line. */
-int exponent_set_add_file(exponent_set *set, const char *path);
+/* Lines above the data are titles. If one of them names several columns, only the column headed "p" or with the sink's
+ * noun is read. A failure names the line. */
+int sink_add_file(struct item_sink *sink, const char *path);

@@ -46,7 +46,7 @@ static char *strip_notation(char *text)
 	return text + (toupper((unsigned char)*text) == 'M');
 }
 
-static int add_item(exponent_set *set, char *text)
+static int add_item(void *set, char *text)
 {
 	const char *number = strip_notation(text);
 	u128 first, last;
@@ -60,11 +60,16 @@ static int add_item(exponent_set *set, char *text)
 	if (!is_range && strpbrk(number, "eE"))
 		return fail(-EINVAL,
 			    "%.60s has been rounded, as spreadsheets do: write the exponent with all its digits", text);
-	if (first != last || is_prime_u64((uint64_t)first))
-		*vector_push(set) = (struct exponent_range){ (uint64_t)first, (uint64_t)last };
+	if (first != last || is_prime_u128((uint64_t)first))
+		*vector_push((exponent_set *)set) = (struct exponent_range){ (uint64_t)first, (uint64_t)last };
 	else if (!is_range)
 		return refuse_composite((uint64_t)first, number);
 	return 0;
+}
+
+struct item_sink exponent_set_sink(exponent_set *set)
+{
+	return (struct item_sink){ "exponent", add_item, set };
 }
 
 /* Whether the commas of word all group thousands. */
@@ -79,7 +84,7 @@ static bool is_one_item(const char *word)
 	return one;
 }
 
-int exponent_set_add_word(exponent_set *set, const char *word)
+int sink_add_word(struct item_sink *sink, const char *word)
 {
 	char *copy = xstrdup(word), *position;
 	int rc = 0;
@@ -90,8 +95,8 @@ int exponent_set_add_word(exponent_set *set, const char *word)
 	const char *separators = strchr(copy, ',') && is_one_item(copy) ? "" : ",;";
 
 	for (char *item = strtok_r(copy, separators, &position); item && rc == 0;
-	     item = strtok_r(NULL, separators, &position))
-		rc = add_item(set, item);
+	     item = strtok_r(NULL, separators, &position), sink->count++)
+		rc = sink->add(sink->set, item);
 	free(copy);
 	return rc;
 }
@@ -172,7 +177,7 @@ static uint64_t next_prime(struct exponent_walk *walk, uint64_t last)
 	uint64_t number = walk->next;
 
 	if (number >= SIEVE_LIMIT) {
-		while (number <= last && !is_prime_u64(number))
+		while (number <= last && !is_prime_u128(number))
 			number++;
 		return number;
 	}

@@ -12,8 +12,19 @@ struct exponent_range {
 /* Ascending and disjoint once exponent_set_normalize has run. A zeroed set is empty. */
 typedef VECTOR(struct exponent_range) exponent_set;
 
-/* Adds one word of the job grammar: 127, M127, 2^127-1, 31,61,89 or 140M..141M. Refuses a lone composite. */
-int exponent_set_add_word(exponent_set *set, const char *word);
+/* Where the items of a list go: each is a number or a range. */
+struct item_sink {
+	const char *noun; /* "exponent" */
+	int (*add)(void *set, char *item);
+	void *set;
+	size_t count; /* of the items so far */
+};
+
+/* Adds one word of the job grammar: 127, 31,61,89 or 140M..141M. */
+int sink_add_word(struct item_sink *sink, const char *word);
+
+/* Takes M127 and 2^127-1 for 127. Refuses a lone composite. */
+struct item_sink exponent_set_sink(exponent_set *set);
 void exponent_set_normalize(exponent_set *set);
 
 bool exponent_set_contains(const exponent_set *set, uint64_t p);

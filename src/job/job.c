@@ -22,12 +22,15 @@ enum {
 	PM1 = 1 << JOB_PM1,
 	PRP = 1 << JOB_PRP,
 	LL = 1 << JOB_LL,
+	DIVISORS = 1 << JOB_DIVISORS,
+	RESIDUES = 1 << JOB_RESIDUES,
 	ANY = (1 << JOB_VERB_COUNT) - 1,
 };
 
 /* A certification has no verb: it comes only as a work line. */
 static const char *const verbs[JOB_VERB_COUNT] = {
-	[JOB_SEARCH] = "search", [JOB_FACTOR] = "factor", [JOB_PM1] = "pm1", [JOB_PRP] = "prp", [JOB_LL] = "ll",
+	[JOB_SEARCH] = "search", [JOB_FACTOR] = "factor",     [JOB_PM1] = "pm1",           [JOB_PRP] = "prp",
+	[JOB_LL] = "ll",         [JOB_DIVISORS] = "divisors", [JOB_RESIDUES] = "residues", [JOB_ORDER] = "order",
 };
 
 static const struct option_rule {
@@ -43,6 +46,7 @@ static const struct option_rule {
 } rules[OPTION_COUNT] = {
 	[OPTION_BITS] = { "bits", RANGE_OR_HIGH, FACTOR, 0, CANDIDATE_BITS_MAX },
 	[OPTION_K] = { "k", RANGE, FACTOR, 0, U128_MAX },
+	[OPTION_Q] = { "q", RANGE, DIVISORS | RESIDUES, 1, U128_MAX },
 	[OPTION_ALL] = { "all", FLAG, FACTOR },
 	[OPTION_B1] = { "b1", NUMBER, PM1, 1, BOUND_MAX },
 	[OPTION_B2] = { "b2", NUMBER, PM1, 1, BOUND_MAX },
@@ -116,16 +120,20 @@ static int read_word(struct job *job, char *word, bool first, bool open_files)
 			job->verb = i;
 			return 0;
 		}
+
+	struct item_sink sink =
+		job->verb == JOB_ORDER ? number_set_sink(&job->numbers) : exponent_set_sink(&job->exponents);
+
 	if (*word == '@' && !open_files)
-		return fail(-EINVAL, "the daemon opens no file for a client: send the exponents themselves");
+		return fail(-EINVAL, "the daemon opens no file for a client: send the %ss themselves", sink.noun);
 	if (*word == '@')
-		return exponent_set_add_file(&job->exponents, word + 1) < 0 ? -EINVAL : 0;
+		return sink_add_file(&sink, word + 1) < 0 ? -EINVAL : 0;
 
 	const bool is_mersenne = toupper((unsigned char)*word) == 'M' && isdigit((unsigned char)word[1]);
 
 	if (isalpha((unsigned char)*word) && !is_mersenne)
 		return read_option(job, word, first);
-	return exponent_set_add_word(&job->exponents, word);
+	return sink_add_word(&sink, word);
 }
 
 /* Joins "bits = 76 .. 77" into one word, in place. */
@@ -149,6 +157,7 @@ static void close_gaps(char *text)
 
 static int read_words(struct job *job, char *text, bool open_files)
 {
+	const struct job_option *q = &job->options[OPTION_Q];
 	char *position;
 	int rc = 0;
 
@@ -156,6 +165,12 @@ static int read_words(struct job *job, char *text, bool open_files)
 	for (char *word = strtok_r(text, " ", &position); word && rc == 0; word = strtok_r(NULL, " ", &position))
 		rc = read_word(job, word, word == text, open_files);
 	exponent_set_normalize(&job->exponents);
+	if (job->verb == JOB_RESIDUES)
+		number_set_add_exponents(&job->numbers, &job->exponents);
+	if (job->verb == JOB_DIVISORS)
+		*vector_push(&job->numbers) =
+			(struct number_range){ MIN(q->low, UINT64_MAX), MIN(q->high, UINT64_MAX) };
+	number_set_normalize(&job->numbers);
 	return rc;
 }
 
@@ -176,12 +191,23 @@ static int check_factor_range(const struct job *job, uint64_t largest)
 	return 0;
 }
 
+static int check_q(const struct job *job)
+{
+	const struct job_option *q = &job->options[OPTION_Q];
+
+	if (job->verb == JOB_RESIDUES && (!q->given || q->low != q->high))
+		return fail(-EINVAL, "residues needs one modulus, as in q=233");
+	if (job->verb == JOB_DIVISORS && (!q->given || q->high > (u128)1 << 64))
+		return fail(-EINVAL, "divisors needs a range of q up to 2^64, as in q=2^40..2^41");
+	return 0;
+}
+
 static int check_job(const struct job *job)
 {
-	if (job->exponents.count == 0)
-		return fail(-EINVAL, "the job names no prime exponent");
+	if (job->verb == JOB_ORDER ? job->numbers.count == 0 : job->exponents.count == 0)
+		return fail(-EINVAL, "the job names no %s", job->verb == JOB_ORDER ? "odd number" : "prime exponent");
 
-	const uint64_t largest = job->exponents.items[job->exponents.count - 1].last;
+	const uint64_t largest = job->exponents.count > 0 ? job->exponents.items[job->exponents.count - 1].last : 0;
 
 	for (size_t i = 0; i < OPTION_COUNT; i++) {
 		const struct job_option *option = &job->options[i];
@@ -194,6 +220,8 @@ static int check_job(const struct job *job)
 		return fail(-EINVAL, "b2 must be at least b1");
 	if (job->verb == JOB_CERT && !job_has(job, OPTION_ITERATIONS))
 		return fail(-EINVAL, "a Cert line needs at least one squaring");
+	if (job->numbers.count > 0)
+		return check_q(job);
 	if (job->verb != JOB_SEARCH && job->verb != JOB_FACTOR && largest > MACHINE_MAX_EXPONENT)
 		return fail(-EINVAL, "past exponent %" PRIu64 " only trial factoring is possible",
 			    MACHINE_MAX_EXPONENT);
@@ -202,7 +230,8 @@ static int check_job(const struct job *job)
 
 static char *canonical_text(const struct job *job)
 {
-	char *exponents = exponent_set_text(&job->exponents), options[OPTION_COUNT * 96] = "", *out = options;
+	char *items = job->verb == JOB_ORDER ? number_set_text(&job->numbers) : exponent_set_text(&job->exponents);
+	char options[OPTION_COUNT * 96] = "", *out = options;
 
 	for (size_t i = 0; i < OPTION_COUNT; i++) {
 		const struct job_option *option = &job->options[i];
@@ -212,15 +241,15 @@ static char *canonical_text(const struct job *job)
 		out = stpcpy(stpcpy(out, " "), rules[i].name);
 		if (rules[i].shape != FLAG)
 			out = stpcpy(out, "=");
-		if (rules[i].shape == RANGE || option->low > 0)
+		if (rules[i].shape == RANGE ? option->low < option->high : option->low > 0)
 			out = stpcpy(stpcpy(out, u128_text(option->low).digits), "..");
 		if (rules[i].shape != FLAG)
 			out = stpcpy(out, u128_text(option->high).digits);
 	}
 
-	char *text = xasprintf("%s %s%s", verbs[job->verb], exponents, options);
+	char *text = xasprintf("%s %s%s", verbs[job->verb], items, options);
 
-	free(exponents);
+	free(items);
 	return text;
 }
 
@@ -264,6 +293,8 @@ int job_parse(const char *text, bool open_files, struct job *ret)
 void job_clear(struct job *job)
 {
 	vector_free(&job->exponents);
+	vector_free(&job->numbers);
+	json_decref(job->brief);
 	json_decref(job->terms.known_factors);
 	free(job->text);
 	*job = (struct job){ 0 };

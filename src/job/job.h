@@ -2,7 +2,7 @@
 #pragma once
 #include <jansson.h>
 
-#include "job/exponents.h"
+#include "job/numbers.h"
 
 enum job_verb {
 	JOB_SEARCH,
@@ -11,6 +11,9 @@ enum job_verb {
 	JOB_PRP,
 	JOB_LL,
 	JOB_CERT,
+	JOB_DIVISORS,
+	JOB_RESIDUES,
+	JOB_ORDER,
 	JOB_VERB_COUNT,
 };
 
@@ -23,6 +26,7 @@ struct job_option {
 enum job_option_name {
 	OPTION_BITS,
 	OPTION_K,
+	OPTION_Q,
 	OPTION_ALL,
 	OPTION_B1,
 	OPTION_B2,
@@ -47,10 +51,12 @@ struct assignment_terms {
 
 struct job {
 	enum job_verb verb;
-	exponent_set exponents;
+	exponent_set exponents; /* empty for order */
+	number_set numbers;     /* what divisors, residues and order go through: the q, the exponents, the numbers */
 	struct job_option options[OPTION_COUNT]; /* a Cert line's squarings are its iterations */
 	struct assignment_terms terms;
-	char *text; /* canonical: equal jobs have equal text, and it parses to the same job */
+	json_t *brief; /* see listing_prepare */
+	char *text;    /* canonical: equal jobs have equal text, and it parses to the same job */
 };
 
 enum {

@@ -186,7 +186,8 @@ static int read_fields(struct job *job, const struct form *form, const struct fi
 	    (strcmp(items[0], "1") != 0 || strcmp(items[1], "2") != 0 || strcmp(items[3], "-1") != 0))
 		return fail(-EINVAL, "only Mersenne numbers, written 1,2,p,-1, can be tested");
 
-	int rc = exponent_set_add_word(&job->exponents, items[form->spelled_out ? 2 : 0]);
+	struct item_sink sink = exponent_set_sink(&job->exponents);
+	int rc = sink_add_word(&sink, items[form->spelled_out ? 2 : 0]);
 
 	if (rc == 0 && (job->exponents.count != 1 || job->exponents.items->first != job->exponents.items->last))
 		return fail(-EINVAL, "a work line takes one exponent");

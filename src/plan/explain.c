@@ -123,7 +123,11 @@ static void tell_test(const struct story *story, const struct step *step)
 /* Returns whether more can follow. */
 static bool play(const struct story *story, const struct step *step)
 {
-	if (step->stage == &trial_stage) {
+	if (is_listing_id(step->item.exponent)) {
+		add_entry(story, step->stage, &step->item, json_string(step->stage->label),
+			  json_string("the job asks for it"));
+		k_ranges_add(&story->facts->covered, (struct k_range){ step->item.k_begin, step->item.k_end });
+	} else if (step->stage == &trial_stage) {
 		play_trial(story, step);
 	} else if (step->stage == &pm1_stage || step->stage == &pm1_gcd_stage) {
 		play_pm1(story, step);
@@ -148,7 +152,8 @@ json_t *plan_explain(const struct plan *plan, const char *device, struct facts *
 		more = plan_next(plan, facts, &step) && play(&story, &step);
 		step_clear(&step);
 	}
-	return json_pack("{s:I, s:o, s:s, s:o}", "exponent", (json_int_t)facts->exponent, "job",
+	return json_pack("{s:o*, s:o, s:s, s:o}", "exponent",
+			 is_listing_id(facts->exponent) ? NULL : json_integer((json_int_t)facts->exponent), "job",
 			 json_lossy_string(text_abbreviate(plan->job->text).text), "device",
 			 device ?: "GMP on the host", "steps", story.entries);
 }

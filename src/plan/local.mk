@@ -1,4 +1,5 @@
 libservice_a_SOURCES += \
+	src/plan/listing.c src/plan/listing.h \
 	src/plan/plan.c src/plan/plan.h \
 	src/plan/result.c src/plan/result.h \
 	src/plan/speeds.c src/plan/speeds.h \

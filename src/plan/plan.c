@@ -1,14 +1,22 @@
 #include "plan/plan.h"
 
 #include "plan/cert.h"
+#include "plan/listing.h"
 #include "plan/pm1.h"
 #include "plan/primality.h"
 #include "plan/search.h"
 #include "plan/trial.h"
 
 static const struct planner *const planners[JOB_VERB_COUNT] = {
-	[JOB_SEARCH] = &search_planner, [JOB_FACTOR] = &factor_planner, [JOB_PM1] = &pm1_planner,
-	[JOB_PRP] = &prp_planner,       [JOB_LL] = &ll_planner,         [JOB_CERT] = &cert_planner,
+	[JOB_SEARCH] = &search_planner,
+	[JOB_FACTOR] = &factor_planner,
+	[JOB_PM1] = &pm1_planner,
+	[JOB_PRP] = &prp_planner,
+	[JOB_LL] = &ll_planner,
+	[JOB_CERT] = &cert_planner,
+	[JOB_DIVISORS] = &divisors_planner,
+	[JOB_RESIDUES] = &listing_planner,
+	[JOB_ORDER] = &listing_planner,
 };
 
 bool plan_next(const struct plan *plan, const struct facts *facts, struct step *ret)

@@ -23,7 +23,8 @@ struct planner {
 	/* Fills the zeroed step and returns true, or returns false: the job is done with this exponent. Each step that
 	 * finishes must bring that nearer. */
 	bool (*next)(const struct plan *plan, const struct facts *facts, struct step *step);
-	/* Once next has returned false: appends the job's result lines for this exponent to the array. */
+	/* Once next has returned false: appends the job's result lines for this exponent to the array. Never called
+	 * for a listing. */
 	void (*results)(const struct plan *plan, const struct facts *facts, json_t *lines);
 };
 

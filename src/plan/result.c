@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "common/json.h"
+#include "common/wide.h"
 #include "plan/trial.h"
 #include "plan/verdict.h"
 
@@ -117,6 +118,20 @@ static bool is_listed(const json_t *factor, const json_t *lines)
 	return false;
 }
 
+static json_t *divisor_line(uint64_t p, json_t *factors, int64_t time)
+{
+	json_t *line = json_pack("{s:I, s:s, s:s, s:o}", "exponent", (json_int_t)p, "worktype", "divisor", "status",
+				 "F", "factors", factors);
+
+	result_stamp(line, time);
+	return line;
+}
+
+json_t *result_of_divisor(uint64_t p, u128 q, int64_t time)
+{
+	return divisor_line(p, json_pack("[s]", u128_text(q).digits), time);
+}
+
 void results_add_other_factors(const struct facts *facts, json_t *lines)
 {
 	json_t *others = json_array();
@@ -128,12 +143,9 @@ void results_add_other_factors(const struct facts *facts, json_t *lines)
 			json_array_append(others, digits);
 		json_decref(digits);
 	}
-	if (json_array_size(others) > 0) {
-		json_t *fields = json_pack("{s:s, s:s, s:O}", "worktype", "divisor", "status", "F", "factors", others);
-
-		json_array_append_new(lines, result_line(facts->exponent, fields, facts->trial_time ?: time(NULL)));
-		json_decref(fields);
-	}
+	if (json_array_size(others) > 0)
+		json_array_append_new(
+			lines, divisor_line(facts->exponent, json_incref(others), facts->trial_time ?: time(NULL)));
 	json_decref(others);
 }
 

@@ -15,6 +15,7 @@ struct stage {
 	double gpu_speedup, core_speedup;
 	const struct stage *like; /* if not NULL, its measurement is a better guess */
 
+	bool by_range;  /* its items are ranges of k, which can be cut and shared among devices */
 	bool host_only; /* it needs no device, which can meanwhile take other work */
 	/* If not NULL: whether an item can run in the same launches as others whose exponents add up to so much. A task
 	 * then takes it too, however long that makes the task. */

@@ -51,7 +51,7 @@ struct survey *survey_new(struct store *store)
 		survey->k_logarithm[k] = log(k);
 		survey->k_weight[k] = 2 * TWIN_PRIME_CONSTANT / k;
 		for (unsigned r = 3; r <= k; r += 2)
-			if (k % r == 0 && is_prime_u64(r))
+			if (k % r == 0 && is_prime_u128(r))
 				survey->k_weight[k] *= (r - 1.0) / (r - 2.0);
 	}
 	for (unsigned bits = 1; bits < LEVELS; bits++)

@@ -24,6 +24,7 @@ const struct stage trial_stage = {
 	.rate_unit = "GHz-days/day",
 	.rate_scale = 86400,
 	.host_seconds = host_seconds,
+	.by_range = true,
 	.gpu_speedup = 5000,
 	.core_speedup = 20,
 };
@@ -50,8 +51,8 @@ static struct k_range up_to_first_factor(const struct facts *facts, struct k_ran
 	return range;
 }
 
-static bool next_gap(const struct plan *plan, const struct facts *facts, struct k_range wanted, bool stop_at_factor,
-		     struct step *step)
+bool trial_next_gap(const struct plan *plan, const struct facts *facts, struct k_range wanted, bool stop_at_factor,
+		    struct step *step)
 {
 	static const k_ranges nothing;
 	const k_ranges *covered =
@@ -73,7 +74,7 @@ static bool next_gap(const struct plan *plan, const struct facts *facts, struct 
 bool trial_next(const struct plan *plan, const struct facts *facts, unsigned low_bits, unsigned high_bits,
 		struct step *step)
 {
-	return next_gap(plan, facts, range_of_bits(facts->exponent, low_bits, high_bits), true, step);
+	return trial_next_gap(plan, facts, range_of_bits(facts->exponent, low_bits, high_bits), true, step);
 }
 
 /* The most bits b whose levels below 2^b need no k from end on. */
@@ -195,7 +196,8 @@ static struct k_range range_of_job(const struct job *job, uint64_t p)
 
 static bool factor_next(const struct plan *plan, const struct facts *facts, struct step *step)
 {
-	return next_gap(plan, facts, range_of_job(plan->job, facts->exponent), !job_has(plan->job, OPTION_ALL), step);
+	return trial_next_gap(plan, facts, range_of_job(plan->job, facts->exponent), !job_has(plan->job, OPTION_ALL),
+			      step);
 }
 
 static void factor_results(const struct plan *plan, const struct facts *facts, json_t *lines)

@@ -12,6 +12,10 @@ unsigned trial_usual_depth(uint64_t p);
 bool trial_next(const struct plan *plan, const struct facts *facts, unsigned low_bits, unsigned high_bits,
 		struct step *step);
 
+/* The same for a range of k. */
+bool trial_next_gap(const struct plan *plan, const struct facts *facts, struct k_range wanted, bool stop_at_factor,
+		    struct step *step);
+
 /* The greatest b such that every candidate below 2^b has been tried; at least 1. */
 unsigned trial_depth(const struct facts *facts);
 

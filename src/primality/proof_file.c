@@ -177,7 +177,7 @@ static int parse_number(char *text, struct proof *proof)
 	mpz_t known;
 	int rc = 0;
 
-	if (!u128_from_text(strsep(&text, "/"), &p) || p < 3 || p > MACHINE_MAX_EXPONENT || !is_prime_u64(p))
+	if (!u128_from_text(strsep(&text, "/"), &p) || p < 3 || p > MACHINE_MAX_EXPONENT || !is_prime_u128(p))
 		return fail(-EBADMSG, "the exponent is not an odd prime up to %" PRIu64, MACHINE_MAX_EXPONENT);
 	proof->p = p;
 	if (!text)

@@ -1,6 +1,5 @@
 #include "schedule/assignment.h"
 
-#include "plan/trial.h"
 #include "store/facts_record.h"
 #include "worker/wire.h"
 
@@ -31,10 +30,10 @@ const struct step *assignment_step(const struct assignment *assignment, uint64_t
 	return steps[low].item.exponent == p ? &steps[low] : NULL;
 }
 
-/* Only a lone step of trial factoring leaves room for others on its exponent. */
+/* Only a lone range of k leaves room for others on its exponent. */
 static bool is_piece(const struct assignment *assignment)
 {
-	return assignment->stage == &trial_stage && assignment->steps.count == 1;
+	return assignment->stage->by_range && assignment->steps.count == 1;
 }
 
 static bool wholly_claimed(const struct claims *claims, const struct queued_job *job, uint64_t p)
@@ -54,7 +53,7 @@ static bool cover_claims(const struct claims *claims, const struct queued_job *j
 	bool any = false;
 
 	TAILQ_FOREACH(claim, claims, link) {
-		const struct step *step = claim->stage == &trial_stage ? assignment_step(claim, facts->exponent) : NULL;
+		const struct step *step = claim->stage->by_range ? assignment_step(claim, facts->exponent) : NULL;
 
 		if (!step)
 			continue;
@@ -76,7 +75,7 @@ static bool slot_is_claimed(const struct claims *claims, const struct step *want
 	TAILQ_FOREACH(claim, claims, link) {
 		const struct step *step = assignment_step(claim, wanted->item.exponent);
 
-		if (step && step->stage != &trial_stage && strcmp(step->slot, wanted->slot) == 0)
+		if (step && !step->stage->by_range && strcmp(step->slot, wanted->slot) == 0)
 			return true;
 	}
 	return false;
@@ -100,11 +99,11 @@ static int look_at(struct store *store, const struct queued_job *job, const stru
 		return rc;
 	if (!plan_next(&plan, &facts, step)) {
 		rc = SETTLED;
-	} else if (step->stage != &trial_stage) {
+	} else if (!step->stage->by_range) {
 		rc = slot_is_claimed(claims, step) ? WAITING : READY;
 	} else if (cover_claims(claims, job, &facts)) {
 		step_clear(step);
-		rc = plan_next(&plan, &facts, step) && step->stage == &trial_stage ? READY : WAITING;
+		rc = plan_next(&plan, &facts, step) && step->stage->by_range ? READY : WAITING;
 	} else {
 		rc = READY;
 	}
@@ -175,7 +174,7 @@ static void weigh_lone_step(struct assignment *assignment, const struct appetite
 	struct step *step = assignment->steps.items, whole;
 	const double uncut = assignment->host_seconds;
 
-	if (step->stage == &trial_stage && !appetite->on_host && appetite->devices > 1)
+	if (step->stage->by_range && !appetite->on_host && appetite->devices > 1)
 		cut_piece(appetite, step);
 	assignment->host_seconds = step->stage->host_seconds(&step->item);
 

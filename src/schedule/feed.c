@@ -6,6 +6,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "plan/result.h"
+#include "schedule/listing_reader.h"
 #include "store/facts_record.h"
 
 enum {
@@ -14,12 +15,13 @@ enum {
 
 struct feed {
 	struct queue *queue;
-	bool found_only;
+	bool found_only, as_text;
 	uint64_t next; /* the exponent to read next; with jobs, 0 until the walk has given it */
 
 	VECTOR(struct queued_job *) jobs;
 	size_t job;
 	struct exponent_walk walk;
+	struct listing_reader reader;
 
 	exponent_set exponents;
 	size_t range;
@@ -35,16 +37,18 @@ static void begin_job(struct feed *feed)
 static void end_job(struct feed *feed)
 {
 	exponent_walk_end(&feed->walk);
+	listing_reader_clear(&feed->reader);
 	queued_job_unref(feed->jobs.items[feed->job++]);
 	begin_job(feed);
 }
 
-struct feed *feed_of_jobs(struct queue *queue, struct queued_job *const *jobs, size_t count, bool found_only)
+struct feed *feed_of_jobs(struct queue *queue, struct queued_job *const *jobs, size_t count, bool found_only,
+			  bool as_text)
 {
 	struct feed *feed = xcalloc(1, sizeof(*feed));
 	json_t *seen = json_object();
 
-	*feed = (struct feed){ .queue = queue, .found_only = found_only };
+	*feed = (struct feed){ .queue = queue, .found_only = found_only, .as_text = as_text };
 	for (size_t i = 0; i < count; i++) {
 		char id[24];
 
@@ -134,6 +138,27 @@ static int wait_for(struct feed *feed, const struct queued_job *job)
 	return -ECANCELED;
 }
 
+/* A listing is read as far as it has come. */
+static int read_listed(struct feed *feed, struct queued_job *job, json_t *lines)
+{
+	if (listing_reader_is_done(&feed->reader, &job->job)) {
+		end_job(feed);
+		return FEED_MORE;
+	}
+
+	const int rc = listing_reader_fill(&feed->reader, feed->queue->store, feed->next);
+
+	if (rc < 0)
+		return rc;
+	if (rc > 0)
+		listing_reader_take(&feed->reader, &job->job, feed->found_only, feed->as_text, lines);
+	else if (feed->next < job->cursor)
+		queue_rewind(feed->queue, job, feed->next);
+	else
+		return wait_for(feed, job);
+	return FEED_MORE;
+}
+
 static int read_settled(struct feed *feed, json_t *lines)
 {
 	if (feed->job == feed->jobs.count)
@@ -145,6 +170,8 @@ static int read_settled(struct feed *feed, json_t *lines)
 		end_job(feed);
 		return FEED_MORE;
 	}
+	if (is_listing_id(feed->next))
+		return read_listed(feed, job, lines);
 	if (feed->next >= job->cursor)
 		return wait_for(feed, job);
 
@@ -171,7 +198,10 @@ int feed_read(struct feed *feed, json_t *lines)
 {
 	int status = FEED_MORE;
 
-	for (unsigned i = 0; i < EXPONENTS_PER_READ && status == FEED_MORE; i++)
+	for (unsigned i = 0; i < EXPONENTS_PER_READ && status == FEED_MORE; i++) {
 		status = feed->exponents.count > 0 ? read_stored(feed, lines) : read_settled(feed, lines);
+		if (feed->reader.block.listing) /* One take is as much work as all the exponents. */
+			break;
+	}
 	return status;
 }

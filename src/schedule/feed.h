@@ -11,8 +11,9 @@ enum feed_status {
 struct feed;
 
 /* The results of the jobs, one job after the other, each by ascending exponent. With found_only, just the factors and
- * primes. */
-struct feed *feed_of_jobs(struct queue *queue, struct queued_job *const *jobs, size_t count, bool found_only);
+ * primes. Orders and residues come many lines to a string, written out as text or else as JSON. */
+struct feed *feed_of_jobs(struct queue *queue, struct queued_job *const *jobs, size_t count, bool found_only,
+			  bool as_text);
 /* All that the store holds on the exponents, which it takes over; an empty set means every exponent. */
 struct feed *feed_of_store(struct queue *queue, exponent_set *exponents, bool found_only);
 void feed_free(struct feed *feed); /* Accepts NULL. */

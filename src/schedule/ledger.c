@@ -45,10 +45,9 @@ static void announce(struct posting *posting, const char *event, uint64_t p, con
 			      json_pack("{s:s, s:I, s:o}", "event", event, "exponent", (json_int_t)p, key, value));
 }
 
-static void post_factor(struct posting *posting, const struct found_factor *factor)
+static void add_factor(struct posting *posting, struct facts *facts, const struct found_factor *factor)
 {
 	const uint64_t p = factor->exponent;
-	struct facts *facts = facts_for(posting, p);
 
 	if (!facts || !facts_add_factor(facts, factor->value, factor->composite))
 		return;
@@ -58,6 +57,21 @@ static void post_factor(struct posting *posting, const struct found_factor *fact
 			 json_sprintf("the factor %s of M%" PRIu64 " lies in a range that was held to be clear: the "
 				      "device that covered it may be faulty",
 				      u128_text(u128_from_mpz(factor->value)).digits, p));
+}
+
+/* A search by divisor finds factors of exponents for which it has no step. */
+static void post_factor(struct posting *posting, const struct found_factor *factor)
+{
+	struct facts facts;
+
+	if (!is_listing_id(posting->assignment->exponent)) {
+		add_factor(posting, facts_for(posting, factor->exponent), factor);
+	} else if (posting->rc == 0 && (posting->rc = facts_load(posting->store, factor->exponent, &facts)) == 0) {
+		add_factor(posting, &facts, factor);
+		facts.trial_time = facts.trial_time ?: posting->now;
+		facts_save(posting->store, &facts);
+		facts_clear(&facts);
+	}
 }
 
 /* A second pass is needed only while its job is stored. */
@@ -190,6 +204,8 @@ int ledger_commit(struct queue *queue, struct assignment *assignment, const stru
 		post_history(&posting);
 		queue_save_cursor(queue, assignment->job);
 		posting.rc = store_commit(queue->store);
+	} else {
+		store_abort(queue->store);
 	}
 	if (posting.rc == 0) {
 		assignment->booked_work = assignment->work;

@@ -3,6 +3,7 @@ libservice_a_SOURCES += \
 	src/schedule/blame.c src/schedule/blame.h \
 	src/schedule/feed.c src/schedule/feed.h \
 	src/schedule/ledger.c src/schedule/ledger.h \
+	src/schedule/listing_reader.c src/schedule/listing_reader.h \
 	src/schedule/queue.c src/schedule/queue.h \
 	src/schedule/residue_files.c src/schedule/residue_files.h \
 	src/schedule/roster.c src/schedule/roster.h \

@@ -6,6 +6,7 @@
 #include "common/failure.h"
 #include "common/json.h"
 #include "common/log.h"
+#include "plan/listing.h"
 
 enum {
 	DONE_JOBS_KEPT = 100
@@ -86,6 +87,7 @@ static struct queued_job *make_job(struct queue *queue, uint64_t id, struct job 
 
 	*job = (struct queued_job){ .id = id, .job = *parsed, .origin = origin, .state = JOB_REMOVED, .references = 1 };
 	*parsed = (struct job){ 0 };
+	listing_prepare(&job->job, id);
 	job->estimate = exponent_set_estimate(&job->job.exponents, 0);
 	exponent_walk_begin(&job->walk, &job->job.exponents, 0);
 	set_state(queue, job, JOB_PENDING);

@@ -91,7 +91,8 @@ static int commit_report(struct slot *slot, struct assignment *task, const struc
 	const int rc = ledger_commit(slot->scheduler->queue, task, report, events);
 
 	json_array_foreach(events, index, event)
-		scheduler_announce(slot->scheduler, json_incref(event), task->job->estimate > 100);
+		scheduler_announce(slot->scheduler, json_incref(event),
+				   task->job->estimate > 100 || is_listing_id(task->exponent));
 	json_decref(events);
 	if (rc == 0) {
 		task->fruitful = true;

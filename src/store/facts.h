@@ -31,6 +31,12 @@ struct facts {
 	json_t *states; /* slot name -> what a task gave to report_state; NULL if there are none */
 };
 
+/* A listing (plan/listing.h) is scheduled as one exponent, whose k are its places. Its id is no prime. */
+static inline bool is_listing_id(uint64_t exponent)
+{
+	return exponent % 2 == 0 && exponent >= UINT64_C(1) << 62;
+}
+
 void facts_clear(struct facts *facts);
 
 /* The k of a factor 2kp + 1; 0 for one that trial factoring cannot report. */

@@ -13,6 +13,11 @@
 #include "common/failure.h"
 #include "common/json.h"
 
+static enum table table_of(uint64_t p)
+{
+	return is_listing_id(p) ? TABLE_LISTINGS : TABLE_FACTS;
+}
+
 static void write_number(byte_buffer *out, u128 number)
 {
 	do {
@@ -62,7 +67,7 @@ void facts_save(struct store *store, const struct facts *facts)
 		buffer_add_json_line(&out, rest);
 		json_decref(rest);
 	}
-	store_put(store, TABLE_FACTS, facts->exponent, out.items, out.count);
+	store_put(store, table_of(facts->exponent), facts->exponent, out.items, out.count);
 	vector_free(&out);
 }
 
@@ -148,7 +153,7 @@ static int decode(struct record record, struct facts *facts)
 int facts_load(struct store *store, uint64_t p, struct facts *ret)
 {
 	struct record record;
-	int rc = store_get(store, TABLE_FACTS, p, &record);
+	int rc = store_get(store, table_of(p), p, &record);
 
 	*ret = (struct facts){ .exponent = p };
 	if (rc > 0)

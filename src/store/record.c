@@ -16,6 +16,7 @@ const char *const table_names[TABLE_COUNT] = {
 	[TABLE_FACTS] = "facts",
 	[TABLE_CHECKPOINTS] = "checkpoints",
 	[TABLE_HISTORY] = "history",
+	[TABLE_LISTINGS] = "listings",
 };
 
 static uint32_t checksum(enum table table, uint64_t key, const void *content, size_t size)

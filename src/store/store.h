@@ -13,6 +13,7 @@ enum table {
 	TABLE_FACTS,       /* exponent -> struct facts */
 	TABLE_CHECKPOINTS, /* exponent -> nothing: those whose facts hold a task's state */
 	TABLE_HISTORY,     /* hours since 1970 -> JSON: the work done in that hour */
+	TABLE_LISTINGS,    /* listing id -> struct facts: the places that are done */
 	TABLE_COUNT,
 };
 

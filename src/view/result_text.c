@@ -131,7 +131,9 @@ char *result_text(const json_t *line)
 
 void result_print(FILE *out, const json_t *line, bool as_json)
 {
-	if (as_json) {
+	if (json_is_string(line)) {
+		fwrite(json_string_value(line), 1, json_string_length(line), out);
+	} else if (as_json) {
 		json_print_line(out, line);
 	} else {
 		print_text(out, line);

@@ -7,5 +7,5 @@
 /* One line without its newline; the caller frees it. */
 char *result_text(const json_t *line);
 
-/* Writes the line as text or as JSON. */
+/* Writes the line as text or as JSON. A string holds lines that are written out already. */
 void result_print(FILE *out, const json_t *line, bool as_json);

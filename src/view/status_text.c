@@ -38,7 +38,9 @@ static void print_progress(FILE *out, const json_t *device, double rate, unsigne
 
 static void print_stage(FILE *out, const json_t *device)
 {
-	fprintf(out, "%s of M%" PRIu64, json_text_at(device, "stage"), json_count_at(device, "exponent"));
+	fputs(json_text_at(device, "stage"), out);
+	if (json_object_get(device, "exponent"))
+		fprintf(out, " of M%" PRIu64, json_count_at(device, "exponent"));
 }
 
 static bool same_member(const json_t *a, const json_t *b, const char *key)
@@ -185,7 +187,9 @@ void plan_print(FILE *out, const json_t *plan)
 	const json_t *steps = json_object_get(plan, "steps"), *step;
 	size_t index;
 
-	fprintf(out, "M%" PRIu64 ": '%s' ", json_count_at(plan, "exponent"), json_text_at(plan, "job"));
+	if (json_object_get(plan, "exponent"))
+		fprintf(out, "M%" PRIu64 ": ", json_count_at(plan, "exponent"));
+	fprintf(out, "'%s' ", json_text_at(plan, "job"));
 	if (json_array_size(steps) == 0)
 		fputs("has nothing left to do\n", out);
 	else

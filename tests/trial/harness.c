@@ -113,7 +113,7 @@ uint64_t random_prime(unsigned bits)
 	for (;;) {
 		const uint64_t half = UINT64_C(1) << (bits - 1), number = (half + test_random_below(half)) | 1;
 
-		if (is_prime_u64(number))
+		if (is_prime_u128(number))
 			return number;
 	}
 }

@@ -41,7 +41,7 @@ START_TEST(no_proper_factor_lies_past_the_ceiling)
 	for (uint64_t p = 2; p <= 29; p++) {
 		const uint64_t mersenne = (UINT64_C(1) << p) - 1;
 
-		for (uint64_t k = (uint64_t)k_ceiling(p); is_prime_u64(p) && 2 * k * p + 1 < mersenne; k++)
+		for (uint64_t k = (uint64_t)k_ceiling(p); is_prime_u128(p) && 2 * k * p + 1 < mersenne; k++)
 			if (mersenne % (2 * k * p + 1) == 0)
 				ck_abort_msg("k = %ju gives a factor of M%ju", k, p);
 	}

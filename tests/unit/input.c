@@ -56,11 +56,12 @@ START_TEST(exponent_files_give_the_clean_list)
 	const struct sample *sample = &exponent_files[_i];
 	const char *path = test_file(sample->content, sample->size);
 	exponent_set set = { 0 };
+	struct item_sink sink = exponent_set_sink(&set);
 
 	if (sample->cause) {
-		ck_refused(exponent_set_add_file(&set, path), sample->cause);
+		ck_refused(sink_add_file(&sink, path), sample->cause);
 	} else {
-		ck_ok(exponent_set_add_file(&set, path));
+		ck_ok(sink_add_file(&sink, path));
 
 		char *text = exponent_set_text(&set);
 

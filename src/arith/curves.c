@@ -1,0 +1,232 @@
+/* Montgomery's curves By^2 = x^3 + Ax^2 + x in (X : Z), with Suyama's parameters, and a second stage by baby and giant
+ * steps. GMP-ECM and FLINT are built for longer numbers: on these they take ten times as long. */
+#include "arith/curves.h"
+
+#include <primesieve.h>
+#include <pthread.h>
+
+#include "common/wide.h"
+
+enum {
+	FIRST_SIGMA = 6,
+	FIRST_B1 = 60,
+	LAST_B1 = 6000, /* suits factors of 64 bits */
+	B1_GROWTH_PERCENT = 12,
+	B2_PER_B1 = 50,
+	GIANT = 210,
+	BABIES = 24, /* the numbers under GIANT / 2 that are prime to it */
+	GIANTS_MAX = LAST_B1 * B2_PER_B1 / GIANT + 1,
+};
+
+struct ring {
+	u128 n, inverse; /* 1 / n modulo R = 2^128 */
+};
+
+struct point {
+	u128 x, z;
+};
+
+struct curve {
+	struct ring ring;
+	u128 a24; /* (A + 2) / 4 */
+};
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE u128 high_product(u128 a, u128 b)
+{
+	const uint64_t a0 = a, a1 = a >> 64, b0 = b, b1 = b >> 64;
+	const u128 first = (u128)a1 * b0 + ((u128)a0 * b0 >> 64), second = (u128)a0 * b1 + (uint64_t)first;
+
+	return (u128)a1 * b1 + (first >> 64) + (second >> 64);
+}
+
+/* These take and give numbers under n. A branch on the borrow would be mispredicted every other time. */
+INLINE u128 subtract(u128 a, u128 b, const struct ring *ring)
+{
+	const uint64_t borrow = -(uint64_t)(a < b);
+
+	return a - b + (ring->n & ((u128)borrow << 64 | borrow));
+}
+
+INLINE u128 add(u128 a, u128 b, const struct ring *ring)
+{
+	return subtract(a, ring->n - b, ring);
+}
+
+/* a * b / R */
+INLINE u128 multiply(u128 a, u128 b, const struct ring *ring)
+{
+	return subtract(high_product(a, b), high_product(a * b * ring->inverse, ring->n), ring);
+}
+
+static struct point twice(struct point p, const struct curve *curve)
+{
+	const struct ring *ring = &curve->ring;
+	const u128 sum = add(p.x, p.z, ring), difference = subtract(p.x, p.z, ring);
+	const u128 s = multiply(sum, sum, ring), d = multiply(difference, difference, ring), t = subtract(s, d, ring);
+
+	return (struct point){ multiply(s, d, ring), multiply(t, add(d, multiply(curve->a24, t, ring), ring), ring) };
+}
+
+/* p + q, given p - q. */
+static struct point sum_of(struct point p, struct point q, struct point difference, const struct ring *ring)
+{
+	const u128 u = multiply(subtract(p.x, p.z, ring), add(q.x, q.z, ring), ring);
+	const u128 v = multiply(add(p.x, p.z, ring), subtract(q.x, q.z, ring), ring);
+	const u128 s = add(u, v, ring), d = subtract(u, v, ring);
+
+	return (struct point){ multiply(difference.z, multiply(s, s, ring), ring),
+			       multiply(difference.x, multiply(d, d, ring), ring) };
+}
+
+static struct point times(struct point p, uint64_t factor, const struct curve *curve)
+{
+	struct point ladder[2] = { p, twice(p, curve) };
+
+	for (unsigned left = u128_bit_length(factor) - 1; left-- > 0;) {
+		const unsigned bit = factor >> left & 1;
+
+		ladder[!bit] = sum_of(ladder[0], ladder[1], p, &curve->ring);
+		ladder[bit] = twice(ladder[bit], curve);
+	}
+	return ladder[0];
+}
+
+/* Bit i of pairs[g] is set if g * GIANT lies at a distance of baby_steps[i] from a prime. */
+static unsigned baby_steps[BABIES];
+static uint32_t pairs[GIANTS_MAX + 1];
+static uint32_t *small_primes; /* to past LAST_B1 */
+
+static void fill_tables(void)
+{
+	uint32_t bit_of[GIANT / 2 + 1] = { 0 };
+	size_t count;
+
+	for (unsigned step = 1, i = 0; step < GIANT / 2; step += 2)
+		if (step % 3 && step % 5 && step % 7) {
+			bit_of[step] = 1U << i;
+			baby_steps[i++] = step;
+		}
+	small_primes = primesieve_generate_primes(2, GIANTS_MAX * GIANT, &count, UINT32_PRIMES);
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t prime = small_primes[i], g = (prime + GIANT / 2) / GIANT;
+
+		pairs[g] |= bit_of[prime > g * GIANT ? prime - g * GIANT : g * GIANT - prime];
+	}
+}
+
+static struct point first_stage(struct point p, uint64_t b1, const struct curve *curve)
+{
+	uint64_t gathered = 1;
+
+	for (const uint32_t *prime = small_primes; *prime <= b1; prime++)
+		for (uint64_t power = *prime; power <= b1; power *= *prime) {
+			if (gathered > UINT64_MAX / *prime) {
+				p = times(p, gathered, curve);
+				gathered = 1;
+			}
+			gathered *= *prime;
+		}
+	return times(p, gathered, curve);
+}
+
+/* A multiple of each prime of n modulo which the order of p is a prime up to b2. For points G and B,
+ * Xg Zb - Xb Zg = (Xg - Xb)(Zg + Zb) - Xg Zg + Xb Zb is 0 when G + B or G - B is. */
+static u128 second_stage(struct point p, uint64_t b2, const struct curve *curve)
+{
+	const struct ring *ring = &curve->ring;
+	const struct point p2 = twice(p, curve), stride = times(p, GIANT, curve);
+	struct point babies[BABIES], before = p, odd = p;
+	u128 baby_products[BABIES], gathered = p.z;
+
+	for (unsigned step = 1, i = 0; i < BABIES; step += 2) {
+		const struct point next = sum_of(odd, p2, before, ring);
+
+		if (step == baby_steps[i]) {
+			babies[i] = odd;
+			baby_products[i++] = multiply(odd.x, odd.z, ring);
+		}
+		before = odd;
+		odd = next;
+	}
+
+	struct point giant = stride, after = twice(stride, curve);
+
+	for (unsigned g = 1; g <= b2 / GIANT; g++) {
+		const struct point next = sum_of(after, stride, giant, ring);
+		const u128 giant_product = multiply(giant.x, giant.z, ring);
+
+		for (uint32_t left = pairs[g]; left != 0; left &= left - 1) {
+			const unsigned i = __builtin_ctz(left);
+			const u128 cross =
+				multiply(subtract(giant.x, babies[i].x, ring), add(giant.z, babies[i].z, ring), ring);
+
+			gathered = multiply(gathered, add(subtract(cross, giant_product, ring), baby_products[i], ring),
+					    ring);
+		}
+		giant = after;
+		after = next;
+	}
+	return gathered;
+}
+
+/* With u = sigma^2 - 5 and v = 4 sigma, the point is (u^3 : v^3) and (A + 2) / 4 = (v - u)^3 (3u + v) / (16 u^3 v).
+ * Should that have no inverse, the curve is a useless one, but a GCD never gives a false divisor. */
+static struct point choose_curve(long sigma, const mpz_t n, struct curve *curve)
+{
+	const long u = sigma * sigma - 5, v = 4 * sigma;
+	mpz_t x, z, a24, inverse;
+
+	mpz_inits(x, z, a24, inverse, NULL);
+	mpz_ui_pow_ui(x, u, 3);
+	mpz_ui_pow_ui(z, v, 3);
+	mpz_mul_ui(inverse, x, 16 * v);
+	mpz_invert(inverse, inverse, n);
+	mpz_set_si(a24, v - u);
+	mpz_pow_ui(a24, a24, 3);
+	mpz_mul_ui(a24, a24, 3 * u + v);
+	mpz_mul(a24, a24, inverse);
+	mpz_mul_2exp(a24, a24, 128); /* The point needs no factor R: only its ratio counts. */
+	mpz_mod(a24, a24, n);
+	mpz_mod(x, x, n);
+	mpz_mod(z, z, n);
+	curve->a24 = u128_from_mpz(a24);
+
+	const struct point point = { u128_from_mpz(x), u128_from_mpz(z) };
+
+	mpz_clears(x, z, a24, inverse, NULL);
+	return point;
+}
+
+static u128 common_divisor(u128 value, const mpz_t n, mpz_t scratch)
+{
+	u128_to_mpz(scratch, value);
+	mpz_gcd(scratch, scratch, n);
+	return u128_from_mpz(scratch);
+}
+
+/* B1 starts low and grows slowly, because a curve that is too strong finds every factor at once. */
+u128 curves_find_divisor(u128 number)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct curve curve = { { number, number } }; /* 1 / n to 3 bits; each Newton step doubles them */
+	u128 divisor = 1;
+	mpz_t n, scratch;
+
+	pthread_once(&once, fill_tables);
+	for (unsigned i = 0; i < 6; i++)
+		curve.ring.inverse *= 2 - number * curve.ring.inverse;
+	mpz_inits(n, scratch, NULL);
+	u128_to_mpz(n, number);
+	for (long sigma = FIRST_SIGMA, b1 = FIRST_B1; divisor == 1 || divisor == number; sigma++) {
+		const struct point start = choose_curve(sigma, n, &curve), point = first_stage(start, b1, &curve);
+
+		divisor = common_divisor(point.z, n, scratch);
+		if (divisor == 1)
+			divisor = common_divisor(second_stage(point, b1 * B2_PER_B1, &curve), n, scratch);
+		b1 = divisor == number ? MAX(b1 / 2, 2) : MIN(b1 + b1 * B1_GROWTH_PERCENT / 100 + 1, LAST_B1);
+	}
+	mpz_clears(n, scratch, NULL);
+	return divisor;
+}
