@@ -111,7 +111,7 @@ row_limits() {
 	perfectctl resume >/dev/null
 	stop
 	for duty in 25 70; do
-		rate_with $duty
+		rate_with "$duty"
 		stop
 		figure "duty_percent = $duty: distance of the rate from it" \
 			"$(awk "BEGIN { off = 100 * $rate / $full - $duty; print off < 0 ? -off : off }")" points 5
@@ -125,7 +125,7 @@ row_stop() {
 		for delay in 0.1 1 4; do
 			rm -rf state cache
 			XDG_CACHE_HOME=$work/cache start "queue = [ \"$job\" ];"
-			sleep $delay
+			sleep "$delay"
 			timed stop
 			worst=$((ms > worst ? ms : worst))
 		done
@@ -138,4 +138,4 @@ for row; do
 	rm -rf state
 	"row_$row"
 done
-exit $missed
+[ $missed -eq 0 ]

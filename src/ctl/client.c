@@ -6,12 +6,6 @@ enum {
 	REPLY_BYTES_MAX = 1 << 28
 };
 
-int client_bad_usage(struct client *client, int rc)
-{
-	client->failure_status = EXIT_BAD_USAGE;
-	return rc;
-}
-
 static int connect_once(struct client *client)
 {
 	if (client->channel.fd >= 0)

@@ -22,4 +22,8 @@ int client_request(struct client *client, const char *command, json_t *arguments
 		   json_t **ret_reply);
 
 /* Marks a failure as the user's, and returns rc. */
-int client_bad_usage(struct client *client, int rc);
+static inline int client_bad_usage(struct client *client, int rc)
+{
+	client->failure_status = EXIT_BAD_USAGE;
+	return rc;
+}

@@ -108,7 +108,8 @@ static void blame_job_or_device(struct slot *slot, struct queued_job *job)
 	const bool replaceable = has_stand_in(slot, job);
 
 	announce(slot, xasprintf("%s: %s", slot->name, slot->last_error));
-	slot->resume_at = monotonic_seconds() + ldexp(FIRST_BACK_OFF_SECONDS, (int)MIN(slot->failures++, STRIKES));
+	slot->resume_at = monotonic_seconds() + ldexp(FIRST_BACK_OFF_SECONDS, (int)MIN(slot->failures, STRIKES));
+	slot->failures++;
 	if (job && !slot->suspect_job)
 		slot->suspect_job = job->id;
 	if (slot->failures >= (replaceable ? STRIKES : 2 * STRIKES) && (replaceable || slot->scheduler->patient))

@@ -198,7 +198,7 @@ int store_seek(struct store *store, enum table table, uint64_t key, struct recor
 
 json_t *store_get_json(struct store *store, enum table table, uint64_t key)
 {
-	struct record record;
+	struct record record = { 0 };
 
 	if (store_get(store, table, key, &record) <= 0)
 		return NULL;

@@ -5,14 +5,17 @@
 #include "daemon/service.h"
 #include "fuzz/fuzz.h"
 
-enum { TURNS = 40 };
+enum {
+	TURNS = 40
+};
 
 static void open_service(struct service *service)
 {
-	*service = (struct service){ .source = { .state_dir = "state", .socket = "socket", .backend = "gmp" }, .is_daemon = true };
+	*service = (struct service){ .source = { .state_dir = "state", .socket = "socket", .backend = "gmp" },
+				     .is_daemon = true };
 	service_block_signals();
-	if (config_load(&service->source, &service->config) < 0 || config_override(&service->config, &service->source) < 0 ||
-	    service_open(service) < 0)
+	if (config_load(&service->source, &service->config) < 0 ||
+	    config_override(&service->config, &service->source) < 0 || service_open(service) < 0)
 		abort();
 }
 

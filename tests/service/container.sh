@@ -63,4 +63,4 @@ status=0
 		--bind="$dir:/t" -b systemd.unit=t.service
 ) >"$dir/console" 2>&1 || status=$?
 cat "$dir/out" 2>/dev/null || cat "$dir/console"
-exit $status
+(exit $status)

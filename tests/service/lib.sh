@@ -111,6 +111,6 @@ use_two_devices() {
 }
 
 # A job that outlasts any test, and the last k of it that the store holds.
-endless_job="factor 140000041 bits=76..77"
+export endless_job="factor 140000041 bits=76..77"
 covered() { perfectctl --json results 140000041 | jq -sr '.[0].khi // 0'; }
 covered_past() { [ "$(covered)" -gt "$1" ]; }

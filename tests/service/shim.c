@@ -64,7 +64,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void *param_value,
 		       size_t *param_value_size_ret)
 {
-	const cl_int status = REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
+	const cl_int status =
+		REAL(clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 
 	if (param_name == CL_DEVICE_TYPE && param_value && is_asked("gpu", ""))
 		*(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
