@@ -80,8 +80,10 @@ char *text_trim(char *text)
 
 char *text_strip_comment(char *line)
 {
-	for (char *c = line; *c; c++)
-		if ((c == line || isspace((unsigned char)c[-1])) &&
+	bool quoted = false;
+
+	for (char *c = line; *c; quoted ^= *c++ == '"')
+		if (!quoted && (c == line || isspace((unsigned char)c[-1])) &&
 		    (*c == '#' || strncmp(c, "//", 2) == 0 || strncmp(c, "\\\\", 2) == 0)) {
 			*c = '\0';
 			break;

@@ -9,7 +9,7 @@ int text_read_file(const char *path, size_t limit, char **ret);
 /* Cuts the blanks off both ends, in place. */
 char *text_trim(char *text);
 
-/* Cuts off a comment that begins with #, // or \\ at the start or after a blank, then trims. */
+/* Cuts off a comment that begins with #, // or \\ at the start or after a blank, outside quotes; then trims. */
 char *text_strip_comment(char *line);
 
 /* The least number of letters to add, drop, change or swap to turn one word into the other, ignoring case. Only the

@@ -124,6 +124,27 @@ static int read_line(struct table *table, char *line, struct item_sink *sink)
 	return table->separator ? read_column(table, line, sink) : read_list(text_strip_comment(line), sink);
 }
 
+/* Cuts the next row off *rest, and counts its lines. A cell in quotes may hold line ends. */
+static char *next_row(const struct table *table, char **rest, size_t *lines)
+{
+	char *row = *rest, *c = row;
+
+	for (*lines = 1; *c && *c != '\n'; c++) {
+		char *end = table->separator && *c == '"' && (c == row || c[-1] == table->separator)
+				    ? strchr(c + 1, '"')
+				    : NULL;
+
+		while (end && end[1] == '"')
+			end = strchr(end + 2, '"');
+		if (end && (end[1] == table->separator || end[1] == '\n' || !end[1]))
+			while (c < end)
+				*lines += *++c == '\n';
+	}
+	*rest = *c ? c + 1 : NULL;
+	*c = '\0';
+	return row;
+}
+
 int sink_add_file(struct item_sink *sink, const char *path)
 {
 	const size_t count_before = sink->count;
@@ -136,8 +157,8 @@ int sink_add_file(struct item_sink *sink, const char *path)
 
 	char *rest = text;
 
-	for (size_t number = 1; rest && rc == 0; number++)
-		if (read_line(&table, strsep(&rest, "\n"), sink) < 0)
+	for (size_t number = 1, lines; rest && rc == 0; number += lines)
+		if (read_line(&table, next_row(&table, &rest, &lines), sink) < 0)
 			rc = fail_within(-EINVAL, "%s, line %zu", path, number);
 	free(text);
 	if (rc == 0 && sink->count == count_before)

@@ -57,7 +57,7 @@ static int add_item(void *set, char *text)
 		return fail(-EINVAL, "%.100s is too large: exponents must be below 2^63", text);
 	if (rc < 0)
 		return rc;
-	if (!is_range && strpbrk(number, "eE"))
+	if (!is_range && strpbrk(number, "eE") && first % 10 == 0)
 		return fail(-EINVAL,
 			    "%.60s has been rounded, as spreadsheets do: write the exponent with all its digits", text);
 	if (first != last || is_prime_u128((uint64_t)first))

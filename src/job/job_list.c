@@ -1,6 +1,6 @@
 #include "job/job_list.h"
 
-#include <ctype.h>
+#include <unistd.h>
 
 #include "common/failure.h"
 #include "common/log.h"
@@ -21,12 +21,15 @@ int job_list_add_words(job_list *jobs, char *const *words, size_t count)
 	size_t length = 1;
 
 	for (size_t i = 0; i < count; i++)
-		length += strlen(words[i]) + 1;
+		length += strlen(words[i]) + sizeof("\"\"");
 
 	char *text = xcalloc(length, 1), *out = text;
 
 	for (size_t i = 0; i < count; i++)
-		out = stpcpy(stpcpy(out, words[i]), " ");
+		if (*words[i] == '@' && access(words[i] + 1, F_OK) == 0) /* The shell has taken off any quotes. */
+			out = stpcpy(stpcpy(stpcpy(out, "@\""), words[i] + 1), "\" ");
+		else
+			out = stpcpy(stpcpy(out, words[i]), " ");
 
 	const int rc = add_job(jobs, text);
 

@@ -46,6 +46,8 @@ a_wider_job_does_only_what_is_missing() {
 a_file_of_jobs_runs_in_order() {
 	printf 'll 13\nFactor=N/A,23,1,10\nll 13\n' >list
 	assert_eq "13 23" "$(perfectd run --json --file - <list 2>/dev/null | jq .exponent | xargs)"
+	echo 17 >"my #1 = list"
+	assert_exit 0 "M17 is prime" perfectd run ll "@my #1 = list" shift=0
 	echo "ll 15" >>list
 	assert_exit 2 "list, line 4" perfectd run --file list
 }

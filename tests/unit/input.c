@@ -28,6 +28,7 @@ static const struct sample exponent_files[] = {
 	       "279\xc2\xa0"
 	       "841\n"),
 	SAMPLE("'127\n=\"136279841\"\n"),
+	SAMPLE("note,p\n\"two,\n7\"\" lines\",127\n,1.36279841E+08\n"),
 	SAMPLE("127.0\n136279841.00\n"),
 	SAMPLE("\xff\xfe"
 	       "1\0"
