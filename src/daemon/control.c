@@ -36,7 +36,7 @@ struct control {
 	char *path;
 	int fd;
 	sd_event_source *io;
-	TAILQ_HEAD(, client) clients;
+	TAILQ_HEAD(, client) clients; /* the one served longest ago first */
 	size_t count;
 };
 
@@ -146,6 +146,8 @@ static int on_client(sd_event_source *source, int fd, uint32_t events, void *use
 	bool busy = false;
 
 	(void)fd;
+	TAILQ_REMOVE(&client->control->clients, client, link);
+	TAILQ_INSERT_TAIL(&client->control->clients, client, link);
 	if ((events & EPOLLIN) && read_input(client) < 0) {
 		put_error(client, EXIT_FAILED);
 		client->closing = true;
@@ -169,6 +171,18 @@ static int on_client(sd_event_source *source, int fd, uint32_t events, void *use
 	return 0;
 }
 
+/* Clients that send or read nothing must not keep others out. One that waits for its jobs is not idle. */
+static void drop_idlest(struct control *control)
+{
+	struct client *client;
+
+	TAILQ_FOREACH(client, &control->clients, link)
+		if (!exchange_is_open(&client->exchange) || channel_backlog(&client->channel) > 0) {
+			drop_client(client);
+			return;
+		}
+}
+
 static int on_connection(sd_event_source *source, int fd, uint32_t events, void *userdata)
 {
 	struct control *control = userdata;
@@ -179,6 +193,8 @@ static int on_connection(sd_event_source *source, int fd, uint32_t events, void 
 		sd_event_source_set_enabled(source, SD_EVENT_OFF);
 		return 0;
 	}
+	if (control->count == CLIENTS_MAX)
+		drop_idlest(control);
 
 	struct client *client = xcalloc(1, sizeof(*client));
 

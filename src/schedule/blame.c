@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "gpu/device.h"
+#include "schedule/roster.h"
 
 /* A fault does not tell whether the job or the device caused it, so the one that can be replaced is: while other
  * devices are left the job moves to them, and on the last one the next job is tried. If the replacement fails too,
@@ -146,6 +147,10 @@ void blame_failure(struct slot *slot, int error, const char *message)
 		slot->errors++;
 		if ((error == ECHILD || error == ENOEXEC) && slot->device && slot->failures == 2)
 			wipe_kernel_caches(slot->scheduler->cache_dir);
+		if (error == ENODEV && slot->scheduler->patient) { /* No job is to blame, and the card may be gone. */
+			roster_scan(slot->scheduler);
+			job = NULL;
+		}
 		blame_job_or_device(slot, job);
 	}
 	slot_abandon(slot);

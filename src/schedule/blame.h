@@ -2,7 +2,8 @@
 #pragma once
 #include "schedule/slot.h"
 
-/* Announces the fault and ends the slot's worker. error is a positive errno, as task.h explains them. */
+/* Announces the fault and ends the slot's worker. error is a positive errno, as task.h explains them;
+ * ENODEV if the device did not open, ECHILD if the worker died. */
 void blame_failure(struct slot *slot, int error, const char *message);
 
 /* The slot has made progress on the job. */

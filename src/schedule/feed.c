@@ -131,9 +131,11 @@ static int wait_for(struct feed *feed, const struct queued_job *job)
 {
 	if (job->state == JOB_PENDING)
 		return FEED_WAITING;
-	failure_set("job %" PRIu64 " (%s) %s%s", job->id, text_abbreviate(job->job.text).text,
-		    job->state == JOB_PARKED ? "is parked: " : "was removed",
-		    job->state == JOB_PARKED ? job->reason : "");
+	if (job->state == JOB_PARKED)
+		failure_set("job %" PRIu64 " (%s) %s: %s", job->id, text_abbreviate(job->job.text).text,
+			    job->origin == FROM_RUN ? "failed" : "is parked", job->reason);
+	else
+		failure_set("job %" PRIu64 " (%s) was removed", job->id, text_abbreviate(job->job.text).text);
 	end_job(feed);
 	return -ECANCELED;
 }

@@ -127,7 +127,8 @@ static void on_message(void *userdata, json_t *message)
 	const char *type = json_text_at(message, "type");
 
 	if (strcmp(type, "failed") == 0) {
-		blame_failure(slot, (int)json_count_at(message, "code"), json_text_at(message, "message"));
+		blame_failure(slot, json_count_at(message, "id") ? (int)json_count_at(message, "code") : ENODEV,
+			      json_text_at(message, "message"));
 	} else if (strcmp(type, "stopped") == 0) {
 		drop_tasks(slot);
 		if (slot->exit_after_stop)
@@ -198,11 +199,11 @@ void slot_stop(struct slot *slot, bool then_exit, double seconds)
 {
 	const double deadline = monotonic_seconds() + seconds;
 
-	if (!slot->tasks[0] && slot->stop_deadline == 0) {
-		if (then_exit)
-			slot_abandon(slot);
+	/* A task that has not been heard of is still building its kernels, and has nothing to save. */
+	if (then_exit && (!slot->tasks[0] || slot->tasks[0]->seconds == 0))
+		slot_abandon(slot);
+	if (!slot->tasks[0])
 		return;
-	}
 	if (slot->stop_deadline == 0)
 		worker_link_send(slot->link, json_pack("{s:s}", "type", "stop"));
 	slot->stop_deadline = slot->stop_deadline > 0 ? MIN(slot->stop_deadline, deadline) : deadline;

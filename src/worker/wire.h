@@ -11,7 +11,7 @@
  *   progress {id, fraction, exponent, work, seconds}    a few times a second; also the sign of life
  *   report {the same, report, done}                     a checkpoint
  *   stopped                                             the answer to stop
- *   failed {id, code, message}                          the worker's last words */
+ *   failed {id, code, message}                          the worker's last words; id is 0 if the device did not open */
 #pragma once
 #include "common/device_limits.h"
 #include "search/report.h"

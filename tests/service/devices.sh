@@ -73,6 +73,17 @@ a_failing_device_is_set_aside_and_its_work_moves() {
 	status_is '.jobs.parked == 0'
 }
 
+a_device_that_does_not_open_parks_no_job() {
+	use_shim
+	echo busy >fault
+	assert_exit 1 "opening the device" perfectd run "$endless_job"
+	start_daemon
+	perfectctl add "$endless_job"
+	eventually status_is '.devices[0].errors > 5'
+	rm fault
+	eventually status_is '.devices[0].state == "running"'
+}
+
 a_missing_gpu_is_waited_for() {
 	use_two_devices
 	use_shim
@@ -100,4 +111,4 @@ a_damaged_kernel_cache_is_rebuilt() {
 
 run_cases one_job_splits_across_devices_that_come_and_go two_devices_give_the_results_of_one \
 	a_failed_launch_claims_nothing a_hung_worker_is_replaced a_failing_device_is_set_aside_and_its_work_moves \
-	a_missing_gpu_is_waited_for a_damaged_kernel_cache_is_rebuilt
+	a_device_that_does_not_open_parks_no_job a_missing_gpu_is_waited_for a_damaged_kernel_cache_is_rebuilt

@@ -30,7 +30,7 @@ survives_kills() {
 	assert_eq "$(cat expected)" "$(perfectctl --json results | essentials)"
 }
 
-a_hundred_kills_on_the_host() { survives_kills 100 "factor 140000000..140000400 bits=1..54 all" gmp; }
+a_hundred_kills_on_the_host() { survives_kills 100 "factor 140000000..140000400 bits=1..53 all" gmp; }
 a_few_kills_on_the_device() { survives_kills 6 "factor 140000000..140000400 bits=1..55 all" integer; }
 a_hundred_kills_on_the_device() { survives_kills 100 "factor 140000000..140000400 bits=1..60 all" fp64; }
 

@@ -1,5 +1,6 @@
 /* Loaded with LD_PRELOAD, makes OpenCL misbehave. The file that $SHIM_FAULT names says how, and can change at any time:
  *   fail, crash, hang   at the next launch; only on a device whose name holds the file's second word, if it has one
+ *   busy                no device can be opened
  *   gpu                 every device calls itself a GPU
  * If $SHIM_LAUNCHES names a file, each launch adds a line to it with the name of its device. */
 #include <CL/cl.h>
@@ -70,4 +71,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
 	if (param_name == CL_DEVICE_TYPE && param_value && is_asked("gpu", ""))
 		*(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
 	return status;
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices, const cl_device_id *devices,
+			   void (*pfn_notify)(const char *, const void *, size_t, void *), void *user_data,
+			   cl_int *errcode_ret)
+{
+	if (!is_asked("busy", ""))
+		return REAL(clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
+	*errcode_ret = CL_DEVICE_NOT_AVAILABLE;
+	return NULL;
 }

@@ -50,4 +50,14 @@ stuck_clients_delay_nobody() {
 	stop_daemon
 }
 
-run_cases bad_lines_get_an_answer_each an_oversized_line_is_refused stuck_clients_delay_nobody
+silent_clients_cannot_use_up_the_places() {
+	echo 'backend = "gmp";' >perfectd.conf
+	start_daemon
+	mkfifo silence
+	exec 3<>silence
+	for _ in {1..520}; do socat -u - UNIX-CONNECT:socket <silence & done
+	eventually bash -c "[ \$(ls /proc/$daemon/fd | wc -l) -gt 512 ]"
+	perfectctl status
+}
+
+run_cases silent_clients_cannot_use_up_the_places bad_lines_get_an_answer_each an_oversized_line_is_refused stuck_clients_delay_nobody
