@@ -36,14 +36,23 @@ static bool is_piece(const struct assignment *assignment)
 	return assignment->stage->by_range && assignment->steps.count == 1;
 }
 
-static bool wholly_claimed(const struct claims *claims, const struct queued_job *job, uint64_t p)
+/* How many exponents of the job's window, from next on, are the steps of one claim that leaves no room for others. */
+static size_t claimed_run(const struct claims *claims, const struct queued_job *job, size_t next)
 {
 	const struct assignment *claim;
+	size_t run = 0;
 
-	TAILQ_FOREACH(claim, claims, link)
-		if (claim->job == job && !is_piece(claim) && assignment_step(claim, p))
-			return true;
-	return false;
+	TAILQ_FOREACH(claim, claims, link) {
+		const struct step *step =
+			claim->job == job && !is_piece(claim) ? assignment_step(claim, job->window.items[next]) : NULL;
+
+		while (step && step + run < claim->steps.items + claim->steps.count && next + run < job->window.count &&
+		       step[run].item.exponent == job->window.items[next + run])
+			run++;
+		if (step)
+			break;
+	}
+	return run;
 }
 
 /* Counts the k that others are trying as covered, and tells if there are any. */
@@ -230,12 +239,20 @@ static int fill_batch(struct store *store, const struct claims *claims, const st
 	bool going = true;
 
 	while (going && (next < job->window.count || extend_window(job))) {
+		const size_t claimed = claimed_run(claims, job, next);
+
+		if (claimed > 0) {
+			memmove(job->window.items + kept, job->window.items + next, claimed * sizeof(uint64_t));
+			kept += claimed;
+			next += claimed;
+			continue;
+		}
+
 		const bool fresh = next >= known;
 		const uint64_t p = job->window.items[next++];
 		struct step step = { 0 };
 
-		outlook = wholly_claimed(claims, job, p) ? WAITING
-							 : look_at(store, job, claims, appetite->speeds, p, &step);
+		outlook = look_at(store, job, claims, appetite->speeds, p, &step);
 		if (outlook != SETTLED)
 			job->window.items[kept++] = p;
 		if (outlook == READY && is_host_work(job, appetite, &step) != appetite->on_host) {
