@@ -7,8 +7,12 @@
 #define TRIAL_PRIMES 171       /* the odd primes under 2^10 */
 #define SURELY_PRIME (1 << 20) /* is a number below this that none of them divides */
 #define FACTORS_MAX 64
-#define SIDE_BY_SIDE 4 /* a product is one long dependency, so a core needs several to stay busy */
-#define RHO_BATCH 128  /* steps to a GCD */
+#define SIDE_BY_SIDE 4    /* a product is one long dependency, so a core needs several to stay busy */
+#define FIRST_LAP 64      /* of rho: a prime above 2^10 seldom shows sooner */
+#define RHO_BATCH 128     /* steps to a GCD */
+#define ROOMY (1UL << 61) /* is a modulus below this */
+
+#define FOR_EACH(i, count) _Pragma("GCC unroll 4") for (uint i = 0; i < (count); i++)
 
 /* Multiplying by the inverse modulo R maps the multiples of the prime, and so nothing else, onto 0 to most_quotient. */
 typedef struct {
@@ -46,6 +50,13 @@ INLINE ulong product(ulong a, ulong b, word_modulus m)
 	return high < cut ? high - cut + m.n : high - cut;
 }
 
+/* Where n is roomy, a product may be left n too large, which saves a third of its time: it is at most a * b / R + n.
+ * roomy must be a constant at the call. */
+INLINE ulong loose_product(ulong a, ulong b, word_modulus m, bool roomy)
+{
+	return roomy ? high_product(a, b) + m.n - high_product(a * b * m.inverse, m.n) : product(a, b, m);
+}
+
 /* Under n if a and b are. If a = b is above n, it must be under 2^63, and the sum is 2a. */
 INLINE ulong sum(ulong a, ulong b, word_modulus m)
 {
@@ -54,7 +65,11 @@ INLINE ulong sum(ulong a, ulong b, word_modulus m)
 
 INLINE uint trailing_zeros(ulong n)
 {
+#if GROUP == 1
+	return __builtin_ctzl(n);
+#else
 	return 63 - clz(n & -n);
+#endif
 }
 
 INLINE bool is_multiple(ulong n, small_prime small)
@@ -62,38 +77,60 @@ INLINE bool is_multiple(ulong n, small_prime small)
 	return n * small.inverse <= small.most_quotient;
 }
 
-/* Replaces each of count <= SIDE_BY_SIDE exponents e by 2^-e modulo n >= 3, which is 1 exactly when 2^e is.
- * With f the bits of e read so far, x is 2^(63 - f): so 6 bits come free, and nothing is divided by n. x stays under n
- * or at most 2^63, and the last product brings it under n. */
-INLINE void inverse_powers(ulong *exponents, uint count, word_modulus m)
+/* With f the bits of an exponent read so far, x is 2^(63 - f): so 6 bits come free, and nothing is divided by n.
+ * A roomy x stays at most 2^63 - 2n, which 2 x^2 / R + n then is too. Otherwise x stays under n or at most 2^63. */
+INLINE void run_ladders(ulong *exponents, uint count, word_modulus m, bool roomy)
 {
 	ulong x[SIDE_BY_SIDE], all = 63;
 
-	for (uint i = 0; i < count; i++)
+	FOR_EACH(i, count)
 		all |= exponents[i];
 
 	uint left = 58 - clz(all);
 
-	for (uint i = 0; i < count; i++)
+	FOR_EACH(i, count) {
 		x[i] = 1UL << (63 - (exponents[i] >> left));
+		x[i] -= roomy && x[i] >> 63 ? 2 * m.n : 0;
+	}
 	while (left-- > 0) {
-#pragma GCC unroll 4
-		for (uint i = 0; i < count; i++) {
-			x[i] = product(x[i], x[i], m);
-			x[i] = sum(x[i], x[i] & ((exponents[i] >> left & 1) - 1), m);
+		FOR_EACH(i, count) {
+			const ulong doubled = ~exponents[i] >> left & 1;
+
+			x[i] = loose_product(x[i], roomy ? x[i] << doubled : x[i], m, roomy);
+			x[i] = roomy ? x[i] : sum(x[i], x[i] & -doubled, m);
 		}
 	}
-	for (uint i = 0; i < count; i++)
+	FOR_EACH(i, count)
 		exponents[i] = product(x[i], 2, m);
 }
 
-INLINE ulong inverse_power(ulong exponent, word_modulus m)
+/* Replaces each of count <= SIDE_BY_SIDE exponents e by 2^-e modulo n >= 3, which is 1 exactly when 2^e is. */
+INLINE void inverse_powers(ulong *exponents, uint count, word_modulus m)
+{
+	if (m.n < ROOMY)
+		run_ladders(exponents, count, m, true);
+	else
+		run_ladders(exponents, count, m, false);
+}
+
+static ulong inverse_power(ulong exponent, word_modulus m)
 {
 	inverse_powers(&exponent, 1, m);
 	return exponent;
 }
 
-/* The strong test of Miller and Rabin, to four bases. */
+/* Multiplies each x by its base to the power 2 * bits. */
+INLINE void raise_bases(ulong *x, ulong *base, ulong bits, ulong one, word_modulus m, bool roomy)
+{
+	for (; bits > 0; bits >>= 1) {
+		FOR_EACH(i, SIDE_BY_SIDE) {
+			base[i] = loose_product(base[i], base[i], m, roomy);
+			x[i] = loose_product(x[i], one ^ ((one ^ base[i]) & -(bits & 1)), m, roomy);
+		}
+	}
+}
+
+/* The strong test of Miller and Rabin, to four bases. A base that n divides tells nothing. */
 static bool passes_bases(word_modulus m, uint a, uint b, uint c, uint d)
 {
 	const ulong one = -m.n % m.n, minus_one = m.n - one;
@@ -103,21 +140,19 @@ static bool passes_bases(word_modulus m, uint a, uint b, uint c, uint d)
 
 	for (uint i = 0; i < 6; i++)
 		r_squared = product(r_squared, r_squared, m);
-	for (uint i = 0; i < SIDE_BY_SIDE; i++)
+	FOR_EACH(i, SIDE_BY_SIDE)
 		x[i] = base[i] = product(base[i], r_squared, m);
-	for (ulong bits = (m.n - 1) >> twos >> 1; bits > 0; bits >>= 1) {
-#pragma GCC unroll 4
-		for (uint i = 0; i < SIDE_BY_SIDE; i++) {
-			base[i] = product(base[i], base[i], m);
-			x[i] = product(x[i], one ^ ((one ^ base[i]) & -(bits & 1)), m);
-		}
-	}
-	for (uint i = 0; i < SIDE_BY_SIDE && passes; i++) {
-		passes = x[i] == one || x[i] == minus_one || base[i] == 0;
-		for (uint j = 1; j < twos && !passes; j++) {
-			x[i] = product(x[i], x[i], m);
-			passes = x[i] == minus_one;
-		}
+	if (m.n < ROOMY)
+		raise_bases(x, base, m.n >> twos >> 1, one, m, true);
+	else
+		raise_bases(x, base, m.n >> twos >> 1, one, m, false);
+	FOR_EACH(i, SIDE_BY_SIDE) {
+		ulong power = product(x[i], one, m);
+		bool passed = (power == one) | (power == 0);
+
+		for (uint j = 0; j < twos; j++, power = product(power, power, m))
+			passed |= power == minus_one;
+		passes &= passed;
 	}
 	return passes;
 }
@@ -138,24 +173,24 @@ static bool is_rough_prime(ulong n)
 static ulong gcd_with_odd(ulong a, ulong odd)
 {
 	while (a != 0) {
-		const ulong b = a >> trailing_zeros(a);
+		const ulong b = a >> trailing_zeros(a), lesser = b < odd ? b : odd;
 
-		a = b > odd ? b - odd : odd - b;
-		odd = b > odd ? odd : b;
+		a = b + odd - 2 * lesser;
+		odd = lesser;
 	}
 	return odd;
 }
 
 /* Pollard's rho on y^2 + addend, with Brent's search for the cycle. Gives a divisor above 1, perhaps n itself. */
-static ulong rho(word_modulus m, ulong addend, uint batch)
+INLINE ulong rho(word_modulus m, ulong addend, uint batch, bool roomy)
 {
 	ulong y = 2, gathered = 1, divisor = 1;
 
-	for (uint lap = 32; divisor == 1; lap *= 2) {
+	for (uint lap = FIRST_LAP; divisor == 1; lap *= 2) {
 		const ulong x = y;
 
 		for (uint step = 1; step <= lap && divisor == 1; step++) {
-			y = product(y, y, m) + addend;
+			y = loose_product(y, y, m, roomy) + addend;
 			gathered = product(gathered, x > y ? x - y : y - x, m);
 			if ((step & (batch - 1)) == 0 || step == lap)
 				divisor = gcd_with_odd(gathered, m.n);
@@ -171,7 +206,7 @@ static ulong proper_divisor(ulong n)
 	ulong divisor = n;
 
 	for (uint addend = 1, batch = RHO_BATCH; divisor == n; addend++, batch = (batch + 3) / 4)
-		divisor = rho(m, addend, batch);
+		divisor = n < ROOMY ? rho(m, addend, batch, true) : rho(m, addend, batch, false);
 	return divisor;
 }
 
@@ -245,7 +280,7 @@ static ulong order_of_two(ulong n, global const small_prime *smalls)
 	for (uint first = 0; first < count; first += SIDE_BY_SIDE) {
 		ulong powers[SIDE_BY_SIDE];
 
-		for (uint i = 0; i < SIDE_BY_SIDE; i++)
+		FOR_EACH(i, SIDE_BY_SIDE)
 			powers[i] = first + i < count ? order / primes[first + i] : 0;
 		inverse_powers(powers, SIDE_BY_SIDE, m);
 		for (uint i = 0; i < SIDE_BY_SIDE && first + i < count; i++) {

@@ -1,9 +1,10 @@
 /* Montgomery's curves By^2 = x^3 + Ax^2 + x in (X : Z), with Suyama's parameters, and a second stage by baby and giant
- * steps. GMP-ECM and FLINT are built for longer numbers: on these they take ten times as long. */
+ * steps. GMP-ECM and FLINT are built for longer numbers: on these they take several times as long. */
 #include "arith/curves.h"
 
 #include <primesieve.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "common/wide.h"
 
@@ -33,20 +34,21 @@ struct curve {
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE u128 high_product(u128 a, u128 b)
-{
-	const uint64_t a0 = a, a1 = a >> 64, b0 = b, b1 = b >> 64;
-	const u128 first = (u128)a1 * b0 + ((u128)a0 * b0 >> 64), second = (u128)a0 * b1 + (uint64_t)first;
-
-	return (u128)a1 * b1 + (first >> 64) + (second >> 64);
-}
-
-/* These take and give numbers under n. A branch on the borrow would be mispredicted every other time. */
+/* These take and give numbers under n. A branch on the borrow would be mispredicted every other time, and GCC 12 takes
+ * three times the instructions below to do without. */
 INLINE u128 subtract(u128 a, u128 b, const struct ring *ring)
 {
-	const uint64_t borrow = -(uint64_t)(a < b);
+#ifdef __x86_64__
+	uint64_t low = a, high = a >> 64, n_low, n_high;
 
-	return a - b + (ring->n & ((u128)borrow << 64 | borrow));
+	__asm__("sub %4, %0; sbb %5, %1; sbb %2, %2; mov %2, %3; and %6, %2; and %7, %3; add %2, %0; adc %3, %1"
+		: "+&r"(low), "+&r"(high), "=&r"(n_low), "=&r"(n_high)
+		: "rm"((uint64_t)b), "rm"((uint64_t)(b >> 64)), "rm"((uint64_t)ring->n), "rm"((uint64_t)(ring->n >> 64))
+		: "cc");
+	return (u128)high << 64 | low;
+#else
+	return a - b + (ring->n & -(u128)(a < b));
+#endif
 }
 
 INLINE u128 add(u128 a, u128 b, const struct ring *ring)
@@ -54,10 +56,38 @@ INLINE u128 add(u128 a, u128 b, const struct ring *ring)
 	return subtract(a, ring->n - b, ring);
 }
 
+/* a * b + c + d, which fits two words, in two words. */
+INLINE uint64_t multiply_add(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t *ret_high)
+{
+	const u128 product = (u128)a * b;
+	uint64_t low = product, high = product >> 64;
+
+	high += __builtin_add_overflow(low, c, &low);
+	high += __builtin_add_overflow(low, d, &low);
+	*ret_high = high;
+	return low;
+}
+
+/* The high half of a * b. */
+INLINE u128 full_product(uint64_t a0, uint64_t a1, uint64_t b0, uint64_t b1, uint64_t low[2])
+{
+	uint64_t carry, second, third, top;
+
+	low[0] = multiply_add(a0, b0, 0, 0, &carry);
+	second = multiply_add(a1, b0, carry, 0, &third);
+	low[1] = multiply_add(a0, b1, second, 0, &carry);
+	third = multiply_add(a1, b1, third, carry, &top);
+	return (u128)top << 64 | third;
+}
+
 /* a * b / R */
 INLINE u128 multiply(u128 a, u128 b, const struct ring *ring)
 {
-	return subtract(high_product(a, b), high_product(a * b * ring->inverse, ring->n), ring);
+	uint64_t low[2], unused[2];
+	const u128 high = full_product(a, a >> 64, b, b >> 64, low);
+	const u128 quotient = ((u128)low[1] << 64 | low[0]) * ring->inverse;
+
+	return subtract(high, full_product(quotient, quotient >> 64, ring->n, ring->n >> 64, unused), ring);
 }
 
 static struct point twice(struct point p, const struct curve *curve)
@@ -131,44 +161,60 @@ static struct point first_stage(struct point p, uint64_t b1, const struct curve 
 	return times(p, gathered, curve);
 }
 
-/* A multiple of each prime of n modulo which the order of p is a prime up to b2. For points G and B,
- * Xg Zb - Xb Zg = (Xg - Xb)(Zg + Zb) - Xg Zg + Xb Zb is 0 when G + B or G - B is. */
+/* Multiplies each X by the Z of all the other points, so that they can be compared. Returns the common Z. */
+static u128 level(struct point *points, size_t count, const struct ring *ring)
+{
+	u128 product = 1;
+
+	for (size_t i = 0; i < count; i++) {
+		points[i].x = multiply(points[i].x, product, ring);
+		product = multiply(product, points[i].z, ring);
+	}
+
+	u128 later = 1;
+
+	for (size_t i = count; i-- > 0;) {
+		points[i].x = multiply(points[i].x, later, ring);
+		later = multiply(later, points[i].z, ring);
+	}
+	return product;
+}
+
+/* A multiple of each prime of n modulo which the order of p is a prime up to b2. Points G and B have the same X / Z
+ * when G + B or G - B is the neutral point. */
 static u128 second_stage(struct point p, uint64_t b2, const struct curve *curve)
 {
 	const struct ring *ring = &curve->ring;
-	const struct point p2 = twice(p, curve), stride = times(p, GIANT, curve);
-	struct point babies[BABIES], before = p, odd = p;
-	u128 baby_products[BABIES], gathered = p.z;
+	const struct point p2 = twice(p, curve);
+	const size_t last_giant = MAX(b2 / GIANT, 2);
+	struct point *babies = xcalloc(BABIES + last_giant, sizeof(*babies)), *giants = babies + BABIES - 1;
+	struct point before = p, odd = p;
 
 	for (unsigned step = 1, i = 0; i < BABIES; step += 2) {
 		const struct point next = sum_of(odd, p2, before, ring);
 
-		if (step == baby_steps[i]) {
-			babies[i] = odd;
-			baby_products[i++] = multiply(odd.x, odd.z, ring);
-		}
+		if (step == baby_steps[i])
+			babies[i++] = odd;
 		before = odd;
 		odd = next;
 	}
+	giants[1] = twice(odd, curve); /* The last baby is GIANT / 2 - 2. */
+	giants[2] = twice(giants[1], curve);
+	for (size_t g = 3; g <= last_giant; g++)
+		giants[g] = sum_of(giants[g - 1], giants[1], giants[g - 2], ring);
 
-	struct point giant = stride, after = twice(stride, curve);
+	u128 gathered = level(babies, BABIES + last_giant, ring), other = 1; /* two, so that their products overlap */
 
-	for (unsigned g = 1; g <= b2 / GIANT; g++) {
-		const struct point next = sum_of(after, stride, giant, ring);
-		const u128 giant_product = multiply(giant.x, giant.z, ring);
-
+	for (size_t g = 1; g <= last_giant; g++)
 		for (uint32_t left = pairs[g]; left != 0; left &= left - 1) {
-			const unsigned i = __builtin_ctz(left);
-			const u128 cross =
-				multiply(subtract(giant.x, babies[i].x, ring), add(giant.z, babies[i].z, ring), ring);
+			const u128 next =
+				multiply(other, subtract(giants[g].x, babies[__builtin_ctz(left)].x, ring), ring);
 
-			gathered = multiply(gathered, add(subtract(cross, giant_product, ring), baby_products[i], ring),
-					    ring);
+			other = gathered;
+			gathered = next;
 		}
-		giant = after;
-		after = next;
-	}
-	return gathered;
+	free(babies);
+	return multiply(gathered, other, ring);
 }
 
 /* With u = sigma^2 - 5 and v = 4 sigma, the point is (u^3 : v^3) and (A + 2) / 4 = (v - u)^3 (3u + v) / (16 u^3 v).

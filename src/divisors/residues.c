@@ -42,11 +42,12 @@ static int advance(struct scan *scan)
 
 	mpz_inits(powers.modulus, powers.scratch, NULL);
 	u128_to_mpz(powers.modulus, powers.q);
-	for (unsigned i = 0; i < ROWS_PER_STEP && number_walk_next(&scan->walk, &p); i++, scan->work++) {
+	for (unsigned i = 0; i < ROWS_PER_STEP && number_walk_next(&scan->walk, &p); i++) {
 		last.value = p - last.number <= GAP_MAX ? shifted_residue(&powers, last.value, p - last.number)
 							: fresh_residue(&powers, p);
 		last.number = p;
 		*vector_push(&scan->block.rows) = last;
+		scan->work++;
 	}
 	scan->block.end = scan->walk.place;
 
