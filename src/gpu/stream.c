@@ -83,6 +83,16 @@ int stream_write(struct stream *stream, cl_mem buffer, size_t offset, size_t byt
 			   "writing to the device");
 }
 
+int stream_write_now(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes, const void *host)
+{
+	const int rc = stream_finish(stream);
+
+	if (rc < 0)
+		return rc;
+	return cl_check(clEnqueueWriteBuffer(stream->queue, buffer, CL_TRUE, offset, bytes, host, 0, NULL, NULL),
+			"writing to the device");
+}
+
 int stream_read(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes, void *host)
 {
 	const int rc = stream_finish(stream);

@@ -29,6 +29,8 @@ int stream_launch_with(struct stream *stream, cl_kernel kernel, size_t groups, s
 
 /* Writing only queues: host memory must stay as it is until the slice has finished. */
 int stream_write(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes, const void *host);
+/* Writes, and waits for that and all that is queued before it. */
+int stream_write_now(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes, const void *host);
 /* Reading waits for all that is queued on this stream, as NVIDIA's driver would for memory that is not pinned. */
 int stream_read(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes, void *host);
 int stream_copy(struct stream *stream, cl_mem to, cl_mem from, size_t bytes);

@@ -7,29 +7,73 @@
 
 #include "common/failure.h"
 #include "common/util.h"
+#include "square/choice.h"
 #include "square/host.h"
+#include "square/selftest.h"
+#include "square/transform.h"
+
+/* A self-test costs GMP four products. From here on that is worth a note on disk that the kernels passed. */
+#define SELFTEST_NOTED_FROM_EXPONENT 5000000
+#define GMP_STANDS_IN_BELOW_EXPONENT 1000000
 
 struct machine {
+	struct gpu *gpu;
+	enum backend backend;
 	struct engine *engine;
 	struct engine_layout layout;
 	uint64_t *exponents;
 	bool *prepared; /* for each register */
 };
 
-size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t count)
+static int test_kernels(struct machine *machine, const struct plan *plan)
 {
-	size_t lanes = 1;
+	const struct shape *columns = &plan->columns, *rows = &plan->rows;
+	const bool noted = machine->exponents[0] >= SELFTEST_NOTED_FROM_EXPONENT;
+	char *name = xasprintf("square.passed.%s.%ux%ux%u.%u.%ux%ux%u", backend_name(plan->backend),
+			       columns->radices[0], columns->radices[1], columns->radices[2], plan->middle,
+			       rows->radices[0], rows->radices[1], rows->radices[2]);
+	double passed;
+	int rc = 0;
 
-	(void)gpu, (void)backend;
-	while (lanes < MIN(count, 64) && exponents[lanes] < 20000)
-		lanes++;
-	return lanes;
+	if (!noted || !gpu_tuning_get(machine->gpu, name, &passed)) {
+		rc = engine_selftest(machine->engine, machine->layout);
+		if (rc == 0 && noted)
+			gpu_tuning_set(machine->gpu, name, 1);
+	}
+	free(name);
+	return rc;
+}
+
+static int open_engine(struct machine *machine, uint32_t longer_than)
+{
+	struct engine_layout layout = machine->layout;
+	struct plan plan;
+
+	if (machine->backend == BACKEND_GMP) {
+		machine->engine = host_engine_open(layout);
+		return 0;
+	}
+	layout.registers = MAX(layout.registers, SELFTEST_REGISTERS);
+
+	int rc = plan_choose(gpu_device(machine->gpu), machine->backend, layout.exponents[layout.lanes - 1],
+			     longer_than, &plan);
+
+	if (rc == 0)
+		rc = transform_engine_open(machine->gpu, &plan, layout, &machine->engine);
+	return rc < 0 ? rc : test_kernels(machine, &plan);
+}
+
+static void close_engine(struct machine *machine)
+{
+	if (machine->engine)
+		machine->engine->operations->close(machine->engine);
+	machine->engine = NULL;
 }
 
 int machine_open(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t lanes, unsigned registers,
 		 struct machine **ret)
 {
-	(void)gpu, (void)backend;
+	assert(lanes > 0);
 	for (size_t lane = 0; lane < lanes; lane++)
 		if (exponents[lane] < 2 || exponents[lane] > MACHINE_MAX_EXPONENT)
 			return fail(-EDOM, "the exponent %" PRIu64 " is not between 2 and %" PRIu64, exponents[lane],
@@ -37,20 +81,27 @@ int machine_open(struct gpu *gpu, enum backend backend, const uint64_t *exponent
 
 	struct machine *machine = xcalloc(1, sizeof(*machine));
 
+	machine->gpu = gpu;
 	machine->exponents = memcpy(xcalloc(lanes, sizeof(*exponents)), exponents, lanes * sizeof(*exponents));
 	machine->layout = (struct engine_layout){ machine->exponents, lanes, registers };
 	machine->prepared = xcalloc(registers, sizeof(bool));
-	machine->engine = host_engine_open(machine->layout);
-	*ret = machine;
-	return 0;
+
+	int rc = backend_choose(gpu, backend, machine->layout, &machine->backend);
+
+	if (rc == 0)
+		rc = open_engine(machine, 0);
+	if (rc < 0)
+		machine_close(machine);
+	else
+		*ret = machine;
+	return rc;
 }
 
 void machine_close(struct machine *machine)
 {
 	if (!machine)
 		return;
-	if (machine->engine)
-		machine->engine->operations->close(machine->engine);
+	close_engine(machine);
 	free(machine->prepared);
 	free(machine->exponents);
 	free(machine);
@@ -58,10 +109,19 @@ void machine_close(struct machine *machine)
 
 int machine_enlarge(struct machine *machine)
 {
-	machine->engine->operations->close(machine->engine);
+	const uint32_t length = machine_info(machine).length;
+
+	close_engine(machine);
 	memset(machine->prepared, 0, machine->layout.registers * sizeof(bool));
-	machine->engine = host_engine_open(machine->layout);
-	return 0;
+
+	const int rc = open_engine(machine, length);
+
+	if (rc != -ENOTSUP && rc != -EDOM)
+		return rc;
+	/* Words can get no shorter. Long before that, round-off has stopped being the cause of errors. */
+	if (machine->exponents[0] < GMP_STANDS_IN_BELOW_EXPONENT)
+		machine->backend = BACKEND_GMP;
+	return open_engine(machine, length - 1);
 }
 
 struct machine_info machine_info(const struct machine *machine)

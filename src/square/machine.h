@@ -46,7 +46,8 @@ int machine_open(struct gpu *gpu, enum backend backend, const uint64_t *exponent
 		 struct machine **ret);
 void machine_close(struct machine *machine); /* Accepts NULL. */
 
-/* Moves to the next larger transform and sets every register to 0. Fails as machine_open() does. */
+/* Moves to a longer transform and sets every register to 0. If the exponent is too small for one, a small machine moves
+ * to GMP and a large one keeps its length. Fails as machine_open() does, and can then only be closed. */
 int machine_enlarge(struct machine *machine);
 
 struct machine_info machine_info(const struct machine *machine);

@@ -1,0 +1,129 @@
+/* The row pass: transforms a pair of rows, multiplies point by point, and transforms back.
+ *
+ * Reals packed in pairs tie frequency k to -k, and so row r to row -r. Side 1 holds the conjugate of row -r; its
+ * transform under the twiddles of row r is then the conjugate at -k, in the same register as side 0 has k. Rows 0 and
+ * ROW_COUNT / 2 are their own partners, and need nothing special but that they are written once.
+ *
+ * Build option: QUARTER, the real number 1 / 4. */
+
+#define ROW_COUNT (COLUMN_LENGTH * MIDDLE)
+#define ROW_PAIRS (ROW_COUNT / 2 + 1)
+#define TURNS (RADIX_A + RADIX_B + RADIX_C)
+
+enum row_work {
+	ROW_SQUARE,
+	ROW_MULTIPLY,
+	ROW_PREPARE,
+};
+
+/* Which part of a row of the matrix holds a frequency of the middle pass. Partners share a tile. */
+INLINE uint middle_part(uint row, uint frequency)
+{
+	return row > COLUMN_LENGTH / 2 ? MIDDLE - 1 - frequency : frequency;
+}
+
+INLINE uint row_index(uint r, uint column)
+{
+	const uint row = r % COLUMN_LENGTH, strip = middle_part(row, r / COLUMN_LENGTH) * (ROW_LENGTH / 2) + column / 2;
+
+	return matrix_index(row, row > COLUMN_LENGTH / 2, strip) + column % 2;
+}
+
+INLINE void move_rows(complex *u, global complex *matrix, uint r, bool to_matrix)
+{
+	const uint partner = r ? ROW_COUNT - r : 0, stride = matrix_index(0, false, LENGTH / RADIX_A / 2);
+
+	UNROLLED_FOR(int round = 0; round < rounds(STAGE_A); round++) {
+		const struct job job = job_of(STAGE_A, round);
+		global complex *const first = matrix + row_index(job.side ? partner : r, job.butterfly);
+		complex *const mine = u + round * RADIX_A;
+
+		if (to_matrix && (!job.exists || (job.side && partner == r)))
+			continue;
+		UNROLLED_FOR(int i = 0; i < RADIX_A; i++) {
+			complex z = to_matrix ? mine[i] : matrix_get(first + i * stride);
+
+			z.y = real_flip(z.y, job.side);
+			if (to_matrix)
+				matrix_put(first + i * stride, z);
+			else
+				mine[i] = z;
+		}
+	}
+}
+
+/* With (a, b) the two sides at frequency k, (c, d) those of the other operand and t = exp(-2 pi i * k / (WORDS / 2)),
+ * the cyclic product of the real words has the sides (a * c - e, b * d - e), where e = (a - b)(c - d)(1 + t) / 4. */
+INLINE void multiply_points(complex *u, local const struct transform *transform, enum row_work work,
+			    global complex *operand)
+{
+	const struct job job = job_of(STAGE_C, 0);
+	const real minus_quarter = real_neg(as_real(QUARTER));
+
+	if (!job.exists)
+		return;
+
+	const complex first = scale(twiddle_of(transform, STAGE_C, job.butterfly, 1), minus_quarter);
+
+	UNROLLED_FOR(int i = 0; i < RADIX_C; i++) {
+		const int index = 2 * i * jobs(STAGE_C), other = index + jobs(STAGE_C);
+		const complex a = u[i], b = u[RADIX_C + i];
+
+		if (work == ROW_PREPARE) {
+			matrix_put(operand + job.butterfly + index, a);
+			matrix_put(operand + job.butterfly + other, b);
+			continue;
+		}
+
+		const complex c = work == ROW_SQUARE ? a : matrix_get(operand + job.butterfly + index);
+		const complex d = work == ROW_SQUARE ? b : matrix_get(operand + job.butterfly + other);
+		complex factor = rotate_by(first, roots_of(STAGE_C), i, RADIX_C);
+
+		factor.x = real_add(factor.x, minus_quarter);
+
+		const complex minus_e = mul(mul(sub(a, b), sub(c, d)), factor);
+
+		u[i] = mul_add(a, c, minus_e);
+		u[RADIX_C + i] = mul_add(b, d, minus_e);
+	}
+}
+
+INLINE void row_pass(enum row_work work, global complex *matrix, global complex *operand,
+		     global const complex *twiddles, global const complex *turns, global const struct step *steps,
+		     local struct transform *transform)
+{
+	const struct group group = group_of(ROW_PAIRS);
+	const uint lane = group.lane, r = group.index;
+	complex u[MAX_HELD];
+
+	if (rests(steps[lane]))
+		return;
+	matrix += lane * MATRIX_LENGTH;
+	move_rows(u, matrix, r, false);
+	transform_fill(transform, twiddles, turns + r * TURNS);
+	barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); /* some read what others will overwrite */
+	if (r + AHEAD < (AHEAD ? ROW_PAIRS : 0))
+		matrix_prefetch(matrix + (row_index(r + AHEAD, 0) & ~3), LENGTH / 2, matrix_index(0, false, 1));
+	transform_forward(u, transform);
+	multiply_points(u, transform, work, operand + lane * MATRIX_LENGTH + r * 2 * LENGTH);
+	if (work == ROW_PREPARE)
+		return;
+	transform_inverse(u, transform);
+	move_rows(u, matrix, r, true);
+}
+
+#define ROW_KERNEL(name, work)                                                                                         \
+	GROUP_KERNEL name(global complex *matrix, global complex *operand, global const complex *restrict twiddles,    \
+			  global const complex *restrict turns, global const struct step *restrict steps,              \
+			  uint first_step)                                                                             \
+	{                                                                                                              \
+		local struct transform transform;                                                                      \
+                                                                                                                       \
+		row_pass(work, matrix, operand, twiddles, turns, steps + first_step, &transform);                      \
+	}
+
+ROW_KERNEL(rows_square, ROW_SQUARE)
+#ifndef LEAN
+ROW_KERNEL(rows_multiply, ROW_MULTIPLY)
+ROW_KERNEL(rows_prepare, ROW_PREPARE)
+#endif

@@ -1,0 +1,147 @@
+#include "square/choice.h"
+
+#include <math.h>
+
+#include "gpu/buffer.h"
+#include "gpu/program.h"
+#include "gpu/stream.h"
+#include "square/field.h"
+#include "square/host.h"
+#include "square/plan.h"
+
+enum {
+	HOST_LANES = 64,
+	HOST_GREATEST_SHARED = 20000,
+	DEVICE_GREATEST_SHARED = 1000000,
+	CARD_SHARED_BITS = 80000000, /* fills a large card, and fits its cache */
+	CPU_SHARED_BITS = 4000000,
+};
+
+#define BUILD_SECONDS 2.0 /* whole tests that GMP ends sooner do not repay building kernels */
+/* Below this size a CPU device loses to GMP, through the cost of a launch. Measured with PoCL on an AMD EPYC. */
+#define CPU_LEAST_FP64_EXPONENT 250000
+
+#define RATE_SECONDS 0.01
+#define RATE_TUNING "square.integer-time-over-fp64"
+
+static uint64_t least_transform_exponent(void)
+{
+	return length_least_exponent(length_after(0));
+}
+
+/* Lanes share the transform of the largest, which must not be too long for p, nor waste more than half its work. */
+static uint64_t greatest_partner(uint64_t p)
+{
+	uint32_t words = length_after(0);
+
+	while (length_after(words) && length_least_exponent(length_after(words)) <= p)
+		words = length_after(words);
+	return MIN(2 * p, length_greatest_exponent(BACKEND_FP64, words));
+}
+
+size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t count)
+{
+	uint64_t greatest = HOST_GREATEST_SHARED;
+	size_t most = HOST_LANES, lanes = 1;
+
+	if (gpu && backend != BACKEND_GMP && exponents[0] < least_transform_exponent()) {
+		greatest = least_transform_exponent() - 1;
+	} else if (gpu && backend != BACKEND_GMP && (backend != BACKEND_AUTO || !gpu_device(gpu)->is_cpu)) {
+		greatest = MIN(greatest_partner(exponents[0]), DEVICE_GREATEST_SHARED);
+		most = (gpu_device(gpu)->is_cpu ? CPU_SHARED_BITS : CARD_SHARED_BITS) / greatest;
+	}
+	while (lanes < MIN(count, most) && exponents[lanes] <= greatest)
+		lanes++;
+	return lanes;
+}
+
+/* Doubles the rounds until a launch is long enough to time. The first, short ones absorb the driver's start-up. */
+static int time_rounds(struct stream *stream, cl_kernel kernel, size_t groups, size_t group_size, cl_mem results,
+		       double *ret)
+{
+	for (uint32_t rounds = 1;; rounds *= 2) {
+		const double began = monotonic_seconds();
+		int rc = stream_launch(stream, kernel, groups, group_size, ARGUMENT(results), ARGUMENT(rounds));
+
+		if (rc == 0)
+			rc = stream_finish(stream);
+
+		const double seconds = monotonic_seconds() - began;
+
+		*ret = seconds / rounds;
+		if (rc < 0 || (seconds >= RATE_SECONDS && rounds >= 16) || rounds > UINT32_MAX / 2)
+			return rc;
+	}
+}
+
+static int time_field(struct gpu *gpu, enum backend backend, double *ret)
+{
+	const struct field field = field_make(backend, length_after(0));
+	const char *const files[] = { "square/common.cl", field_files(&field).real, "square/complex.cl",
+				      "square/rate.cl", NULL };
+	const size_t group_size = MIN(gpu_device(gpu)->max_group_size, 128),
+		     groups = 32 * gpu_device(gpu)->compute_units;
+	char *options = field_options(&field);
+	struct program *program = NULL;
+	struct stream *stream = NULL;
+	cl_mem results = NULL;
+	cl_kernel kernel;
+	int rc = program_lease(gpu, (struct program_recipe){ files, options }, &program);
+
+	if (rc == 0)
+		rc = program_kernel(program, "rate", &kernel);
+	if (rc == 0)
+		rc = buffer_lease(gpu, groups * group_size * sizeof(struct complex_bits), &results);
+	if (rc == 0)
+		rc = stream_lease(gpu, &stream);
+	if (rc == 0)
+		rc = time_rounds(stream, kernel, groups, group_size, results, ret);
+	stream_return(stream);
+	buffer_return(gpu, results);
+	program_return(program);
+	free(options);
+	return rc;
+}
+
+/* Both transforms do the same operations on words of nearly the same size, so the faster field wins. */
+static int choose_field(struct gpu *gpu, enum backend *ret)
+{
+	double ratio = 0, fp64 = 0, integer = 0;
+
+	if (gpu_device(gpu)->has_fp64 && !gpu_tuning_get(gpu, RATE_TUNING, &ratio)) {
+		int rc = time_field(gpu, BACKEND_FP64, &fp64);
+
+		if (rc == 0)
+			rc = time_field(gpu, BACKEND_INTEGER, &integer);
+		if (rc < 0)
+			return rc;
+		ratio = integer / fp64;
+		gpu_tuning_set(gpu, RATE_TUNING, ratio);
+	}
+	*ret = ratio > 1 ? BACKEND_FP64 : BACKEND_INTEGER;
+	return 0;
+}
+
+static bool is_short_work(struct engine_layout layout)
+{
+	double seconds = 0;
+
+	for (size_t lane = 0; lane < layout.lanes; lane++)
+		seconds += layout.exponents[lane] * host_squaring_seconds(layout.exponents[lane]);
+	return seconds < BUILD_SECONDS;
+}
+
+int backend_choose(struct gpu *gpu, enum backend requested, struct engine_layout layout, enum backend *ret)
+{
+	const uint64_t least = layout.exponents[0];
+
+	if (!gpu || least < least_transform_exponent() || (requested == BACKEND_AUTO && is_short_work(layout)))
+		*ret = BACKEND_GMP;
+	else if (requested != BACKEND_AUTO)
+		*ret = requested;
+	else if (gpu_device(gpu)->is_cpu)
+		*ret = gpu_device(gpu)->has_fp64 && least >= CPU_LEAST_FP64_EXPONENT ? BACKEND_FP64 : BACKEND_GMP;
+	else
+		return choose_field(gpu, ret);
+	return 0;
+}

@@ -1,0 +1,7 @@
+/* choice.h - which back end runs a machine, and which exponents share one. */
+#pragma once
+#include "gpu/gpu.h"
+#include "square/engine.h"
+
+/* Turns a request into the back end that runs. The first automatic choice on a card measures it for about a second. */
+int backend_choose(struct gpu *gpu, enum backend requested, struct engine_layout layout, enum backend *ret);

@@ -1,0 +1,85 @@
+/* The kernels in the forms that cards get, whatever the test device is: every radix, spare work items, one plane,
+ * the middle passes, and the fused column pass. Each runs at the least and the greatest exponent of its length. */
+#include "gpu/buffer.h"
+#include "gpu/stream.h"
+#include "square/oracle.h"
+
+static const struct form {
+	enum backend backend;
+	unsigned columns[3], middle, rows[3];
+	unsigned spare_threads, segments, ahead;
+	size_t lanes;
+} forms[] = {
+	/* These two are small enough for Oclgrind. */
+	{ BACKEND_FP64, { 2, 3, 2 }, 2, { 2, 2, 2 }, 1, .ahead = 1, .lanes = 2 },
+	{ BACKEND_INTEGER, { 2, 2, 2 }, 1, { 3, 2, 2 }, .lanes = 1 },
+
+	{ BACKEND_FP64, { 3, 5, 4 }, 3, { 7, 2, 4 }, 3, .segments = 4, .ahead = 3, .lanes = 2 },
+	{ BACKEND_INTEGER, { 4, 7, 2 }, 5, { 9, 2, 4 }, .segments = 1, .lanes = 1 },
+	/* Its tripled carries need two parcels. */
+	{ BACKEND_FP64, { 2, 15, 16 }, 1, { 8, 12, 4 }, .segments = 2, .lanes = 1 },
+	{ BACKEND_FP64, { 2, 2, 2 }, 24, { 2, 2, 2 }, .lanes = 1 },
+};
+
+enum {
+	SMALL_FORMS = 2
+};
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap fixes these names */
+typeof(buffer_lease) __real_buffer_lease, __wrap_buffer_lease;
+
+/* Buffers arrive full of rubbish. */
+int __wrap_buffer_lease(struct gpu *gpu, size_t bytes, cl_mem *ret)
+{
+	void *rubbish = memset(xcalloc(1, bytes), 0xa5, bytes);
+	struct stream *stream;
+
+	ck_ok(__real_buffer_lease(gpu, bytes, ret));
+	ck_ok(stream_lease(gpu, &stream));
+	ck_ok(stream_write_now(stream, *ret, 0, bytes, rubbish));
+	stream_return(stream);
+	free(rubbish);
+	return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void check_form(const struct form *form, unsigned rounds)
+{
+	const struct device_info *device = gpu_device(test_gpu());
+
+	forced_plan = plan_of(form->backend, form->columns, form->middle, form->rows, form->spare_threads);
+	forced_plan.ahead = form->ahead;
+	/* PoCL also starts groups in order and keeps them running. */
+	if (device->nvidia_capability || device->is_cpu)
+		forced_plan.segments = form->segments;
+
+	const uint64_t ends[] = { length_least_exponent(forced_plan.words) + 1,
+				  length_greatest_exponent(form->backend, forced_plan.words) };
+
+	for (size_t first = 0; first < ARRAY_LENGTH(ends); first += form->lanes)
+		check_against_oracle(form->backend, ends + first, form->lanes, rounds);
+}
+
+START_TEST(small_forms_agree_with_division)
+{
+	check_form(&forms[_i], 0);
+}
+END_TEST
+
+START_TEST(forms_agree_with_division)
+{
+	check_form(&forms[_i], test_rounds(10));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("square/kernels");
+	TCase *small = tcase_create("small"), *large = tcase_create("large");
+
+	tcase_add_loop_test(small, small_forms_agree_with_division, 0, SMALL_FORMS);
+	tcase_add_loop_test(large, forms_agree_with_division, SMALL_FORMS, ARRAY_LENGTH(forms));
+	suite_add_tcase(suite, small);
+	suite_add_tcase(suite, large);
+	return suite;
+}

@@ -1,0 +1,93 @@
+/* Lengths, bounds and shapes for devices that the test machine does not have. */
+#include "square/oracle.h"
+
+static const struct device_info devices[] = {
+	{ .name = "large NVIDIA card",
+	  .has_fp64 = true,
+	  .nvidia_capability = 90,
+	  .compute_units = 132,
+	  .max_group_size = 1024,
+	  .local_bytes = 48 << 10 },
+	{ .name = "other card", .has_fp64 = true, .compute_units = 60, .max_group_size = 256, .local_bytes = 64 << 10 },
+	{ .name = "least card", .compute_units = 24, .max_group_size = 256, .local_bytes = 32 << 10 },
+	{ .name = "processor",
+	  .has_fp64 = true,
+	  .is_cpu = true,
+	  .compute_units = 2,
+	  .max_group_size = 4096,
+	  .local_bytes = 1 << 20 },
+};
+
+static void assert_fits(const struct device_info *device, const struct plan *plan, uint64_t p)
+{
+	ck_assert_uint_ge(p, length_least_exponent(plan->words));
+	ck_assert_uint_le(p, length_greatest_exponent(plan->backend, plan->words));
+	ck_assert_uint_eq(2 * shape_length(&plan->columns) * plan->middle * shape_length(&plan->rows), plan->words);
+	ck_assert_uint_le(MAX(plan->columns.threads, plan->rows.threads), device->max_group_size);
+	ck_assert(device->nvidia_capability || plan->segments == 0);
+}
+
+START_TEST(every_exponent_has_a_plan)
+{
+	const struct device_info *device = &devices[_i];
+	struct plan plan;
+
+	for (enum backend backend = device->has_fp64 ? BACKEND_FP64 : BACKEND_INTEGER; backend <= BACKEND_INTEGER;
+	     backend++)
+		for (uint64_t p = length_least_exponent(length_after(0)); p <= MACHINE_MAX_EXPONENT;) {
+			ck_ok(plan_choose(device, backend, p, 0, &plan));
+			assert_fits(device, &plan, p);
+			p = length_greatest_exponent(backend, plan.words) + 1;
+		}
+	if (!device->has_fp64)
+		ck_assert_int_eq(plan_choose(device, BACKEND_FP64, 1000003, 0, &plan), -ENOTSUP);
+}
+END_TEST
+
+START_TEST(lengths_are_close_where_tests_take_hours)
+{
+	for (uint32_t words = 1 << 20; words < 80 << 20; words = length_after(words))
+		ck_assert_double_le((double)length_after(words) / words, 1.072);
+}
+END_TEST
+
+START_TEST(record_sizes_take_two_passes)
+{
+	struct plan plan;
+
+	for (uint64_t p = 60000000; p <= 170000000; p += 1000000) {
+		ck_ok(plan_choose(&devices[0], BACKEND_FP64, p, 0, &plan));
+		ck_assert_msg(plan.middle == 1 && plan.segments > 0, "p = %lu", p);
+	}
+}
+END_TEST
+
+START_TEST(lanes_lie_within_the_bounds_of_their_length)
+{
+	struct plan plan;
+
+	for (uint64_t first = length_least_exponent(length_after(0)); first < 2000000; first += first / 50) {
+		uint64_t pair[] = { first, 3 * first };
+
+		while (pair[1] > first && machine_lanes(test_gpu(), BACKEND_FP64, pair, 2) < 2)
+			pair[1] -= DIVIDE_UP(first, 1000);
+		for (enum backend backend = BACKEND_FP64; backend <= BACKEND_INTEGER; backend++) {
+			ck_ok(plan_choose(&devices[0], backend, MAX(first, pair[1]), 0, &plan));
+			assert_fits(&devices[0], &plan, first);
+		}
+	}
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("square/plans");
+	TCase *tests = tcase_create("plans");
+
+	tcase_add_loop_test(tests, every_exponent_has_a_plan, 0, ARRAY_LENGTH(devices));
+	tcase_add_test(tests, lengths_are_close_where_tests_take_hours);
+	tcase_add_test(tests, record_sizes_take_two_passes);
+	tcase_add_test(tests, lanes_lie_within_the_bounds_of_their_length);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
