@@ -14,7 +14,7 @@
 
 #define PROGRESS_SECONDS 0.2
 #define DEFAULT_CHECKPOINT_SECONDS 60.0
-#define CHECKPOINT_BYTES_PER_SECOND (10e9 / 86400) /* spares the disk, unless an interval is set */
+#define CHECKPOINT_BYTES_A_DAY 10e9
 
 struct worker {
 	struct channel channel;
@@ -136,13 +136,10 @@ static int checkpoint(struct worker *worker, struct running_task *running, bool 
 	return rc;
 }
 
-static double checkpoint_interval(const struct worker *worker, const struct task_progress *progress)
+double checkpoint_interval(double configured, size_t bytes)
 {
-	const double set = json_real_at(worker->settings, "checkpoint_seconds");
-
-	if (set > 0)
-		return set;
-	return MAX(DEFAULT_CHECKPOINT_SECONDS, (double)progress->checkpoint_bytes / CHECKPOINT_BYTES_PER_SECOND);
+	return configured > 0 ? configured
+			      : MAX(DEFAULT_CHECKPOINT_SECONDS, (double)bytes * 86400 / CHECKPOINT_BYTES_A_DAY);
 }
 
 static int drive(struct worker *worker, struct running_task *running)
@@ -160,10 +157,11 @@ static int drive(struct worker *worker, struct running_task *running)
 		running->kind->progress(running->task, &progress);
 
 		const double now = monotonic_seconds();
+		const double interval = checkpoint_interval(json_real_at(worker->settings, "checkpoint_seconds"),
+							    progress.checkpoint_bytes);
 		int rc = 0;
 
-		if (status == TASK_WANTS_CHECKPOINT ||
-		    now - running->last_checkpoint >= checkpoint_interval(worker, &progress))
+		if (status == TASK_WANTS_CHECKPOINT || now - running->last_checkpoint >= interval)
 			rc = checkpoint(worker, running, false);
 		else if (now - running->last_progress >= PROGRESS_SECONDS)
 			tell(worker, "progress", progress_message(running, &progress));

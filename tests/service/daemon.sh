@@ -95,6 +95,24 @@ events_reach_the_command_and_sweeps_stay_out_of_the_log() {
 	assert_in "perfectd_state" "$(cat metrics)"
 }
 
+sigterm_ends_every_phase_cleanly() {
+	local job
+	export XDG_CACHE_HOME=$PWD/cold
+	start_daemon
+	perfectctl add "$endless_job"
+	eventually status_is '.devices[0].state == "starting"'
+	stop_daemon
+	echo 'backend = "gmp";' >perfectd.conf
+	for job in "prp 86243" "ll 86243" "pm1 86243 b1=100 b2=10M"; do
+		rm -r state
+		start_daemon
+		perfectctl add "$job"
+		eventually status_is '.devices[0].rate > 0'
+		stop_daemon
+		compgen -G 'state/residues/*' || fail "$job saved nothing"
+	done
+}
+
 a_second_daemon_is_refused() {
 	start_daemon
 	assert_exit 1 "another perfectd is using it" perfectd --config perfectd.conf --state-dir state --socket other
@@ -117,4 +135,4 @@ systemd_is_told_each_state() {
 run_cases the_queue_follows_the_config results_are_shown_for_people_and_programs \
 	a_pause_frees_the_device_and_outlasts_a_restart an_urgent_job_preempts \
 	a_job_that_cannot_start_is_parked_and_the_queue_goes_on events_reach_the_command_and_sweeps_stay_out_of_the_log \
-	a_second_daemon_is_refused systemd_is_told_each_state
+	sigterm_ends_every_phase_cleanly a_second_daemon_is_refused systemd_is_told_each_state

@@ -84,6 +84,13 @@ a_device_that_does_not_open_parks_no_job() {
 	eventually status_is '.devices[0].state == "running"'
 }
 
+a_device_without_fp64_works_in_integers() {
+	use_shim
+	echo no-fp64 >fault
+	assert_exit 0 '"backend":"integer"' perfectd run --json --device 0 factor 140000059 bits=40
+	assert_exit 1 "no FP64" perfectd run --backend fp64 factor 140000041 bits=40
+}
+
 a_missing_gpu_is_waited_for() {
 	use_two_devices
 	use_shim
@@ -111,4 +118,5 @@ a_damaged_kernel_cache_is_rebuilt() {
 
 run_cases one_job_splits_across_devices_that_come_and_go two_devices_give_the_results_of_one \
 	a_failed_launch_claims_nothing a_hung_worker_is_replaced a_failing_device_is_set_aside_and_its_work_moves \
-	a_device_that_does_not_open_parks_no_job a_missing_gpu_is_waited_for a_damaged_kernel_cache_is_rebuilt
+	a_device_that_does_not_open_parks_no_job a_device_without_fp64_works_in_integers \
+	a_missing_gpu_is_waited_for a_damaged_kernel_cache_is_rebuilt

@@ -65,6 +65,8 @@ configure() {
 	perfectctl reload >/dev/null
 }
 
+heap_kib() { awk '/^RssAnon/ { print $2 }' "/proc/$1/status"; }
+
 # Result lines without what depends on when and where they were computed.
 essentials() {
 	jq -c '{exponent, worktype, status, factors, bitlo, bithi, klo, khi, res64, iteration} | del(.[] | nulls)'

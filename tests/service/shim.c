@@ -1,6 +1,7 @@
 /* Loaded with LD_PRELOAD, makes OpenCL misbehave. The file that $SHIM_FAULT names says how, and can change at any time:
  *   fail, crash, hang   at the next launch; only on a device whose name holds the file's second word, if it has one
  *   busy                no device can be opened
+ *   no-fp64             no device has double precision
  *   gpu                 every device calls itself a GPU
  * If $SHIM_LAUNCHES names a file, each launch adds a line to it with the name of its device. */
 #include <CL/cl.h>
@@ -70,6 +71,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
 
 	if (param_name == CL_DEVICE_TYPE && param_value && is_asked("gpu", ""))
 		*(cl_device_type *)param_value = CL_DEVICE_TYPE_GPU;
+	if (param_name == CL_DEVICE_DOUBLE_FP_CONFIG && param_value && is_asked("no-fp64", ""))
+		*(cl_device_fp_config *)param_value = 0;
 	return status;
 }
 

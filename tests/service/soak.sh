@@ -9,7 +9,7 @@ next_prime() { gp -q <<<"print(nextprime($1))"; }
 jobs_of_round() {
 	local first=$((140000000 + $1 * 10000))
 	echo "factor $first..$((first + 4000)) bits=1..48"
-	echo "factor $(next_prime $((first + 5000))) bits=1..60 all"
+	echo "factor $(next_prime $((first + 5000))) bits=1..59 all"
 	echo "prp $(next_prime $((20000 + $1 * 100))) proof=$((3 * ($1 % 2)))"
 	echo "ll $(next_prime $((20050 + $1 * 100))) priority=$((4 + $1 % 3))"
 	echo "pm1 $(next_prime $((9000 + $1 * 100))) b1=20000"
@@ -31,8 +31,6 @@ fill_the_disk() {
 	sleep $((1 + RANDOM % 4))
 	rm state/ballast
 }
-
-heap_kib() { awk '/^RssAnon/ { print $2 }' "/proc/$daemon/status"; }
 
 # disturb_until SECONDS DISTURBANCE...
 disturb_until() {
@@ -60,12 +58,12 @@ ends_as_an_undisturbed_run_with_flat_memory() {
 	SECONDS=0
 	disturb_until $((third * 3 / 2)) kill_and_restart kill_and_restart "${calm[@]}"
 	disturb_until $((third * 2)) "${calm[@]}"
-	heap=$(heap_kib)
+	heap=$(heap_kib "$daemon")
 	disturb_until $((third * 3)) "${calm[@]}"
 	eventually status_is '.jobs.pending == 0'
-	echo "$round rounds of jobs; the heap went from $heap to $(heap_kib) KiB; $(grep -c 'checkpoint stands' daemon.log) stalls"
+	echo "$round rounds of jobs; the heap went from $heap to $(heap_kib "$daemon") KiB; $(grep -c 'checkpoint stands' daemon.log) stalls"
 	sort disturbances | uniq -c
-	[ "$(heap_kib)" -le $((heap + 1024)) ] || fail "memory grows"
+	[ "$(heap_kib "$daemon")" -le $((heap + 1024)) ] || fail "memory grows"
 	status_is '.jobs.parked == 0'
 
 	# While paused, the daemon can answer only from its store.

@@ -6,6 +6,7 @@
 #include "plan/result.h"
 #include "plan/trial.h"
 #include "support/fixture.h"
+#include "worker/worker.h"
 
 static void add_factor(struct facts *facts, const char *digits)
 {
@@ -148,6 +149,16 @@ START_TEST(the_usual_depth_is_that_of_gimps)
 }
 END_TEST
 
+START_TEST(checkpoints_spare_the_disk)
+{
+	const size_t two_residues = 2 * 332200007 / 8;
+
+	ck_assert_double_le(86400 / checkpoint_interval(0, two_residues) * two_residues, 10.001e9);
+	ck_assert_double_eq(checkpoint_interval(0, 100), 60);
+	ck_assert_double_eq(checkpoint_interval(0.5, two_residues), 0.5);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("plan");
@@ -158,6 +169,7 @@ Suite *test_suite(void)
 	tcase_add_test(cases, stored_results_tell_exactly_the_coverage);
 	tcase_add_test(cases, lines_carry_the_checksum_and_the_assignment);
 	tcase_add_test(cases, the_usual_depth_is_that_of_gimps);
+	tcase_add_test(cases, checkpoints_spare_the_disk);
 	suite_add_tcase(suite, cases);
 	return suite;
 }
