@@ -25,11 +25,13 @@ SUBSTITUTE = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(SED) -e 's|@bindir[@]|$(bindir)|g'
 
 include kernels/local.mk
 include src/arith/local.mk
+include src/cluster/local.mk
 include src/common/local.mk
 include src/config/local.mk
 include src/ctl/local.mk
 include src/daemon/local.mk
 include src/divisors/local.mk
+include src/gimps/local.mk
 include src/gpu/local.mk
 include src/job/local.mk
 include src/plan/local.mk

@@ -72,6 +72,18 @@ int file_replace(const char *path, const struct iovec *parts, size_t count)
 	return rc;
 }
 
+int file_copy(const char *source, const char *path)
+{
+	struct iovec contents;
+	int rc = file_read(source, SIZE_MAX / 4, (char **)&contents.iov_base, &contents.iov_len);
+
+	if (rc < 0)
+		return rc;
+	rc = file_replace(path, &contents, 1);
+	free(contents.iov_base);
+	return rc;
+}
+
 int directory_sync(const char *path)
 {
 	const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

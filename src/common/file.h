@@ -11,6 +11,9 @@ int file_read(const char *path, size_t limit, char **ret, size_t *ret_size);
  * new one, whole. */
 int file_replace(const char *path, const struct iovec *parts, size_t count);
 
+/* The same with the contents of the file at source. */
+int file_copy(const char *source, const char *path);
+
 /* Makes the latest changes to a directory's entries durable. */
 int directory_sync(const char *path);
 /* Creates path and its parents, as needed. */

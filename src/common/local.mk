@@ -3,6 +3,7 @@ libcommon_a_SOURCES += \
 	src/common/bytes.h \
 	src/common/channel.c src/common/channel.h \
 	src/common/device_limits.h \
+	src/common/directory_scan.c src/common/directory_scan.h \
 	src/common/failure.c src/common/failure.h \
 	src/common/file.c src/common/file.h \
 	src/common/json.c src/common/json.h \

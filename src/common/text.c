@@ -26,7 +26,7 @@ static bool convert_utf16(char **data, size_t *size)
 	return whole;
 }
 
-static void simplify(char *text)
+void text_simplify(char *text)
 {
 	static const struct {
 		const char *from, *to;
@@ -64,7 +64,7 @@ int text_read_file(const char *path, size_t limit, char **ret)
 		free(text);
 		return fail(-EINVAL, "%s is not plain text: save it as UTF-8", path);
 	}
-	simplify(text);
+	text_simplify(text);
 	*ret = text;
 	return 0;
 }

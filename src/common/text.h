@@ -6,6 +6,9 @@
  * *ret has no such mark, \n for every line end and plain spaces for no-break ones. The caller frees it. */
 int text_read_file(const char *path, size_t limit, char **ret);
 
+/* Makes those changes to marks, line ends and spaces, in place. */
+void text_simplify(char *text);
+
 /* Cuts the blanks off both ends, in place. */
 char *text_trim(char *text);
 

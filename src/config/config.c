@@ -113,6 +113,14 @@ static int add_argument(struct config *config, const char *text)
 	return 0;
 }
 
+static int add_work_dir(struct config *config, const char *text)
+{
+	config->work_dirs = config->work_dirs ? config->work_dirs : json_array();
+	if (!*text || json_array_append_new(config->work_dirs, json_string(text)) < 0)
+		return fail(-EINVAL, "takes paths in UTF-8");
+	return 0;
+}
+
 static int add_job(struct config *config, const char *text)
 {
 	struct job job;
@@ -135,6 +143,12 @@ static int read_command(struct reading *reading, const struct key *key, const co
 {
 	(void)key;
 	return read_list(reading, setting, add_argument);
+}
+
+static int read_work_dirs(struct reading *reading, const struct key *key, const config_setting_t *setting)
+{
+	(void)key;
+	return read_list(reading, setting, add_work_dir);
 }
 
 static int read_queue(struct reading *reading, const struct key *key, const config_setting_t *setting)
@@ -208,6 +222,7 @@ static const struct key top_keys[] = {
 	{ "on_event", read_command },
 	{ "limits", read_group, .members = limit_keys },
 	{ "queue", read_queue },
+	{ "work_dirs", read_work_dirs },
 	{ 0 },
 };
 
@@ -286,6 +301,7 @@ void config_release(struct config *config)
 	free(config->metrics_file);
 	json_decref(config->devices);
 	json_decref(config->on_event);
+	json_decref(config->work_dirs);
 	job_list_free(&config->queue);
 	*config = (struct config){ 0 };
 }

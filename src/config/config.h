@@ -12,8 +12,9 @@ struct config {
 	char *state_dir, *socket, *metrics_file;
 	double checkpoint_seconds, stall_seconds, proof_disk_gb;
 	enum backend backend;
-	json_t *devices;  /* selectors, as strings */
-	json_t *on_event; /* a command and its arguments */
+	json_t *devices;   /* selectors, as strings */
+	json_t *on_event;  /* a command and its arguments */
+	json_t *work_dirs; /* paths */
 	struct limits limits;
 	job_list queue;
 };

@@ -17,3 +17,4 @@ int action_pause(struct client *client);
 int action_resume(struct client *client);
 int action_reload(struct client *client);
 int action_backup(struct client *client);
+int action_import(struct client *client);

@@ -36,6 +36,7 @@ static const struct command {
 	{ "metrics", "", "the status, for Prometheus", action_metrics },
 	{ "report", "FILE.html", "one page on coverage, findings, throughput and the queue", action_report, 1, 1 },
 	{ "backup", "DIR", "copy the state directory while the service runs", action_backup, 1, 1 },
+	{ "import", "DIR...", "merge the stores of shards, or GIMPS result files", action_import, 1, MANY },
 };
 
 static void print_help(void)

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cluster/gaps.h"
+#include "cluster/merge.h"
 #include "common/failure.h"
 #include "common/text.h"
 #include "daemon/backup.h"
@@ -215,6 +217,8 @@ static int run_remove(struct service *service, struct exchange *exchange)
 	if (job->origin == FROM_CONFIG)
 		return fail(-EPERM, "job %" PRIu64 " comes from the queue in %s: delete it there and reload", job->id,
 			    service->source.file);
+	if (job->origin == FROM_WORK_FILE && job->state != JOB_PARKED)
+		return fail(-EPERM, "job %" PRIu64 " comes from a work file: delete its line there", job->id);
 	queued_job_ref(job);
 	rc = queue_remove(&service->queue, job);
 	exchange->reply = status_of_job(&service->scheduler, job);
@@ -277,6 +281,19 @@ static int run_backup(struct service *service, struct exchange *exchange)
 	return rc;
 }
 
+static int run_import(struct service *service, struct exchange *exchange)
+{
+	scheduler_wake(&service->scheduler);
+	return merge_request(service->store, exchange->request, exchange->items, &exchange->reply);
+}
+
+static int run_gaps(struct service *service, struct exchange *exchange)
+{
+	const int rc = gaps_request(service->store, exchange->request, exchange->items, &exchange->reply);
+
+	return rc == -EINVAL ? refuse(exchange, rc) : rc;
+}
+
 static const struct command {
 	const char *name;
 	int (*run)(struct service *service, struct exchange *exchange);
@@ -284,7 +301,7 @@ static const struct command {
 	{ "status", run_status },   { "add", run_add },       { "list", run_list },     { "show", run_show },
 	{ "results", run_results }, { "remove", run_remove }, { "retry", run_retry },   { "pause", run_pause },
 	{ "resume", run_resume },   { "reload", run_reload }, { "backup", run_backup }, { "output", run_output },
-	{ "survey", run_survey },
+	{ "survey", run_survey },   { "import", run_import }, { "gaps", run_gaps },
 };
 
 int command_run(struct service *service, struct exchange *exchange)

@@ -3,10 +3,12 @@
 #include <ctype.h>
 #include <nettle/base16.h>
 #include <nettle/sha2.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/log.h"
 #include "common/protocol.h"
 
 void directories_fill_defaults(struct config *config)
@@ -38,7 +40,7 @@ char *directory_for_cache(const char *fallback)
 	return xasprintf("%s/cache", fallback);
 }
 
-char *directory_for_run(const job_list *jobs)
+char *directory_for_run(const job_list *jobs, const char *shard)
 {
 	char *base = xdg_directory("XDG_STATE_HOME", ".local/state");
 	uint8_t digest[SHA256_DIGEST_SIZE];
@@ -57,8 +59,27 @@ char *directory_for_run(const job_list *jobs)
 		if (!isalnum((unsigned char)*c) && *c != '.')
 			*c = '-';
 
-	char *path = xasprintf("%s/%s-%s", base, label, hex);
+	char *path = xasprintf("%s/%s-%s%s%s", base, label, hex, shard ? "-shard-" : "", shard ?: "");
 
+	if (shard && strchr(shard, '/'))
+		*strrchr(path, '/') = '-';
 	free(base);
 	return path;
+}
+
+void directory_warn_if_remote(const char *state_dir)
+{
+	static const struct {
+		uint32_t magic;
+		const char *name;
+	} remote[] = {
+		{ 0x6969, "NFS" },      { 0xff534d42, "CIFS" },   { 0xfe534d42, "SMB" },  { 0x0bd00bd0, "Lustre" },
+		{ 0x47504653, "GPFS" }, { 0x19830326, "BeeGFS" }, { 0x00c36400, "Ceph" },
+	};
+	struct statfs volume;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(remote) && statfs(state_dir, &volume) == 0; i++)
+		if ((uint32_t)volume.f_type == remote[i].magic)
+			log_warning("%s is on %s, where LMDB is not safe: give --state-dir a local disk", state_dir,
+				    remote[i].name);
 }

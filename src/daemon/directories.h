@@ -9,5 +9,9 @@ void directories_fill_defaults(struct config *config);
  * PoCL would take for a reason to offer no device. */
 char *directory_for_cache(const char *fallback);
 
-/* A store for these jobs alone, below $XDG_STATE_HOME. NULL if neither that nor $HOME is set. */
-char *directory_for_run(const job_list *jobs);
+/* A store for these jobs alone, or for one shard of them, below $XDG_STATE_HOME. NULL if neither that nor $HOME is set.
+ */
+char *directory_for_run(const job_list *jobs, const char *shard);
+
+/* LMDB is unsafe on network file systems. */
+void directory_warn_if_remote(const char *state_dir);

@@ -38,6 +38,7 @@ static void print_help(void)
 	     "  --backend WHICH         auto, fp64, integer or gmp\n"
 	     "  --json                  one JSON object a line\n"
 	     "  --found                 with run: print only factors and primes\n"
+	     "  --shard I/N             with run: do share I of N, counted from 0\n"
 	     "  --dry-run               with run: print the plan, and run nothing\n"
 	     "  --help, --version\n"
 	     "\nJobs:\n"
@@ -70,7 +71,8 @@ static const char *parse_options(int argc, char **argv, struct invocation *invoc
 {
 	int json = 0, found = 0, dry_run = 0, check_config = 0, option, index = 0;
 	const char **values[] = { &invocation->source.file,   &invocation->source.state_dir, &invocation->source.socket,
-				  &invocation->source.device, &invocation->source.backend,   &invocation->file };
+				  &invocation->source.device, &invocation->source.backend,   &invocation->file,
+				  &invocation->shard };
 	const struct option options[] = {
 		{ "config", required_argument, NULL, '=' },
 		{ "state-dir", required_argument, NULL, '=' },
@@ -78,6 +80,7 @@ static const char *parse_options(int argc, char **argv, struct invocation *invoc
 		{ "device", required_argument, NULL, '=' },
 		{ "backend", required_argument, NULL, '=' },
 		{ "file", required_argument, NULL, '=' },
+		{ "shard", required_argument, NULL, '=' },
 		{ "json", no_argument, &json, 1 },
 		{ "found", no_argument, &found, 1 },
 		{ "dry-run", no_argument, &dry_run, 1 },
@@ -118,8 +121,9 @@ static enum exit_status invoke(const struct verb *verb, struct invocation *invoc
 		log_error("'%.40s' is one word too many", invocation->words[0]);
 		return EXIT_BAD_USAGE;
 	}
-	if (verb->run != verb_run && (invocation->file || invocation->found || invocation->dry_run)) {
-		log_error("--file, --found and --dry-run go with run");
+	if (verb->run != verb_run &&
+	    (invocation->file || invocation->found || invocation->dry_run || invocation->shard)) {
+		log_error("--file, --found, --shard and --dry-run go with run");
 		return EXIT_BAD_USAGE;
 	}
 	if (verb->run == verb_serve) {

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cluster/shard.h"
 #include "common/failure.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -98,6 +99,22 @@ static int read_jobs(const struct invocation *invocation, job_list *jobs)
 	return job_list_add_words(jobs, invocation->words, invocation->word_count);
 }
 
+/* Cuts the jobs down to the share that text names. */
+static int take_shard(const char *text, job_list *jobs, json_t **ret_description)
+{
+	struct shard shard;
+	job_list share = { 0 };
+	const int rc = shard_parse(text, &shard) ?: shard_take(shard, jobs, &share);
+
+	if (rc == 0)
+		*ret_description = shard_describe(shard, jobs);
+	if (rc == 0 && share.count == 0)
+		log_info("shard %s has nothing to do", text);
+	job_list_free(jobs);
+	*jobs = share;
+	return rc;
+}
+
 static int queue_and_run(struct service *service, struct run *run, job_list *jobs, bool found_only)
 {
 	const size_t count = jobs->count;
@@ -110,7 +127,7 @@ static int queue_and_run(struct service *service, struct run *run, job_list *job
 	return rc < 0 ? rc : service_loop(service);
 }
 
-static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs)
+static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs, json_t *shard)
 {
 	struct run run = { .json = invocation->json, .on_terminal = isatty(STDERR_FILENO) };
 	struct service service = { invocation->source, invocation->config, false, observe, &run };
@@ -122,6 +139,8 @@ static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs)
 
 	int rc = service_open(&service);
 
+	if (rc == 0 && shard) /* committed with the jobs */
+		store_put_json(service.store, TABLE_META, META_SHARD, json_incref(shard));
 	if (rc == 0)
 		rc = queue_and_run(&service, &run, jobs, invocation->found);
 	wipe_bar(&run);
@@ -149,18 +168,23 @@ enum exit_status verb_run(struct invocation *invocation)
 {
 	struct config *config = &invocation->config;
 	job_list jobs = { 0 };
+	json_t *shard = NULL;
 	enum exit_status status = read_jobs(invocation, &jobs) < 0 ? verb_failed(EXIT_BAD_USAGE) : EXIT_DONE;
 
 	if (!invocation->source.socket) { /* The one in a config file is the daemon's. */
 		free(config->socket);
 		config->socket = NULL;
 	}
-	if (status == EXIT_DONE && !config->state_dir && !(config->state_dir = directory_for_run(&jobs))) {
+	if (status == EXIT_DONE && !config->state_dir &&
+	    !(config->state_dir = directory_for_run(&jobs, invocation->shard))) {
 		log_error("neither XDG_STATE_HOME nor HOME is set: give --state-dir");
 		status = EXIT_FAILED;
 	}
+	if (status == EXIT_DONE && invocation->shard && take_shard(invocation->shard, &jobs, &shard) < 0)
+		status = verb_failed(EXIT_BAD_USAGE);
 	if (status == EXIT_DONE)
-		status = invocation->dry_run ? dry_run(invocation, &jobs) : run_jobs(invocation, &jobs);
+		status = invocation->dry_run ? dry_run(invocation, &jobs) : run_jobs(invocation, &jobs, shard);
+	json_decref(shard);
 	job_list_free(&jobs);
 	return status;
 }

@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "daemon/control.h"
 #include "daemon/directories.h"
+#include "gimps/work_dirs.h"
 #include "schedule/status.h"
 #include "view/metrics.h"
 #include "view/result_text.h"
@@ -37,6 +38,7 @@ json_t *service_status(const struct service *service)
 {
 	json_t *status = status_of_service(&service->scheduler);
 
+	work_dirs_add_notes(service->work_dirs, json_object_get(status, "notes"));
 	if (service->reload_error)
 		json_array_insert_new(json_object_get(status, "notes"), 0, json_lossy_string(service->reload_error));
 	return status;
@@ -80,6 +82,7 @@ static void on_change(void *userdata)
 	const double now = monotonic_seconds();
 
 	hook_poll(&service->hook, service->config.on_event);
+	work_dirs_poll(service->work_dirs);
 	control_pump(service->control);
 	if (service->observer)
 		service->observer(service, service->userdata);
@@ -151,6 +154,8 @@ static int apply_config(struct service *service)
 	service->config = config;
 	service->next_metrics = 0;
 	scheduler_reconfigure(&service->scheduler, &previous);
+	work_dirs_close(service->work_dirs);
+	service->work_dirs = work_dirs_open(&service->scheduler);
 	config_release(&previous);
 	return 0;
 }
@@ -212,6 +217,7 @@ int service_open(struct service *service)
 		rc = control_open(service, &service->control);
 	if (rc < 0)
 		return rc;
+	directory_warn_if_remote(service->config.state_dir);
 	service->cache_dir = directory_for_cache(service->config.state_dir);
 	service->scheduler = (struct scheduler){
 		.event = service->event,
@@ -222,7 +228,10 @@ int service_open(struct service *service)
 		.patient = service->is_daemon,
 		.paused = service->is_daemon && store_get_meta(service->store, META_PAUSED),
 	};
-	return scheduler_start(&service->scheduler);
+	rc = scheduler_start(&service->scheduler);
+	if (rc == 0 && service->is_daemon)
+		service->work_dirs = work_dirs_open(&service->scheduler);
+	return rc;
 }
 
 int service_loop(struct service *service)
@@ -238,6 +247,7 @@ int service_loop(struct service *service)
 void service_close(struct service *service)
 {
 	control_close(service->control);
+	work_dirs_close(service->work_dirs);
 	scheduler_close(&service->scheduler);
 	hook_close(&service->hook, service->config.on_event);
 	queue_close(&service->queue);

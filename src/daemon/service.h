@@ -16,7 +16,8 @@ struct service {
 	struct store *store;
 	struct queue queue;
 	struct scheduler scheduler;
-	struct control *control; /* NULL without a socket */
+	struct control *control;     /* NULL without a socket */
+	struct work_dirs *work_dirs; /* NULL in a single run */
 	struct hook hook;
 	char *reload_error; /* of the last reload, if it failed */
 	int stop_signal;

@@ -8,7 +8,7 @@ struct invocation {
 	struct config_source source;
 	struct config config; /* a verb may take it over, leaving it zeroed */
 	bool json, found, dry_run;
-	const char *file;
+	const char *file, *shard;
 	char **words; /* after the verb */
 	size_t word_count;
 };

@@ -233,7 +233,7 @@ static int check_job(const struct job *job)
 	return check_factor_range(job, largest);
 }
 
-static char *canonical_text(const struct job *job)
+char *job_spell(const struct job *job)
 {
 	char *items = job->verb == JOB_ORDER ? number_set_text(&job->numbers) : exponent_set_text(&job->exponents);
 	char options[OPTION_COUNT * 96] = "", *out = options;
@@ -283,7 +283,7 @@ int job_parse(const char *text, bool open_files, struct job *ret)
 	if (rc == 0)
 		rc = check_job(&job);
 	if (rc == 0)
-		job.text = job.terms.from_line ? xstrdup(line) : canonical_text(&job);
+		job.text = job.terms.from_line ? xstrdup(line) : job_spell(&job);
 	if (rc == 0 && strlen(job.text) > JOB_TEXT_MAX)
 		rc = fail(-EINVAL, "written out, the job is longer than the limit of %d bytes", JOB_TEXT_MAX);
 	free(copy);

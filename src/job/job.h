@@ -67,6 +67,9 @@ enum {
 int job_parse(const char *text, bool open_files, struct job *ret);
 void job_clear(struct job *job);
 
+/* The verb, the exponents and the options in our own grammar, without the terms of a work line. The caller frees it. */
+char *job_spell(const struct job *job);
+
 /* The verb that word is, or is a slip of the keyboard away from; else NULL. */
 const char *job_nearest_verb(const char *word);
 

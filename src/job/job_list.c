@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "arith/candidates.h"
 #include "common/failure.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -37,6 +38,46 @@ int job_list_add_words(job_list *jobs, char *const *words, size_t count)
 	return rc;
 }
 
+static int add_spelled(job_list *jobs, const struct job *model)
+{
+	char *text = job_spell(model);
+	const int rc = add_job(jobs, text);
+
+	free(text);
+	return rc;
+}
+
+int job_list_add_part(job_list *jobs, const struct job *whole, struct exponent_range range)
+{
+	struct job part = *whole;
+
+	if (whole->terms.from_line)
+		return add_job(jobs, whole->text);
+	part.exponents = (exponent_set){ 0 };
+	VECTOR_FOREACH(stretch, &whole->exponents) {
+		const struct exponent_range common = { MAX(stretch->first, range.first),
+						       MIN(stretch->last, range.last) };
+
+		if (common.first < common.last || (common.first == common.last && is_prime_u128(common.first)))
+			*vector_push(&part.exponents) = common;
+	}
+
+	const int rc = part.exponents.count > 0 ? add_spelled(jobs, &part) : 0;
+
+	vector_free(&part.exponents);
+	return rc;
+}
+
+int job_list_add_piece(job_list *jobs, const struct job *whole, uint64_t p, u128 k_begin, u128 k_end)
+{
+	struct job piece = *whole;
+
+	piece.exponents = (exponent_set){ &(struct exponent_range){ p, p }, 1, 1 };
+	piece.options[OPTION_BITS].given = false;
+	piece.options[OPTION_K] = (struct job_option){ true, k_begin, k_end - 1 };
+	return add_spelled(jobs, &piece);
+}
+
 /* A spreadsheet pads a row with empty cells, and quotes a cell that holds a comma, doubling the quotes inside. */
 static char *unwrap_cell(char *line)
 {
@@ -55,8 +96,15 @@ static char *unwrap_cell(char *line)
 	return line;
 }
 
+const char *job_line_text(char *line)
+{
+	const char *text = text_strip_comment(unwrap_cell(text_trim(line)));
+
+	return *text == '[' ? "" : text;
+}
+
 /* A job with a slip in it must not pass for a title. */
-static bool is_title(const char *line)
+bool job_line_is_title(const char *line)
 {
 	if (!strpbrk(line, "0123456789@"))
 		return true;
@@ -80,11 +128,11 @@ int job_list_add_file(job_list *jobs, const char *path)
 	char *rest = text;
 
 	for (size_t number = 1; rest && rc == 0; number++) {
-		const char *line = text_strip_comment(unwrap_cell(text_trim(strsep(&rest, "\n"))));
+		const char *line = job_line_text(strsep(&rest, "\n"));
 
-		if (!*line || *line == '[')
+		if (!*line)
 			continue;
-		if (jobs->count == count_before && is_title(line))
+		if (jobs->count == count_before && job_line_is_title(line))
 			log_info("%s, line %zu: taking '%s' for a title", path, number, text_abbreviate(line).text);
 		else if (add_job(jobs, line) < 0)
 			rc = fail_within(-EINVAL, "%s, line %zu", path, number);

@@ -1,5 +1,6 @@
 libservice_a_SOURCES += \
 	src/plan/listing.c src/plan/listing.h \
+	src/plan/others.c src/plan/others.h \
 	src/plan/plan.c src/plan/plan.h \
 	src/plan/result.c src/plan/result.h \
 	src/plan/speeds.c src/plan/speeds.h \

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "gimps/takeover.h"
 #include "plan/pm1.h"
 #include "plan/result.h"
 #include "plan/squaring.h"
@@ -137,7 +138,7 @@ bool prp_next(const struct plan *plan, const struct facts *facts, struct step *s
 		json_object_set(test.options, "verdict", outcome_of_run(facts, step->item.state));
 		return true;
 	}
-	step->stage = &prp_stage;
+	step->stage = state_awaits_takeover(step->item.state) ? &takeover_stage : &prp_stage;
 	return !is_answered(plan, facts, &test) || step_withdraw(step);
 }
 
@@ -147,6 +148,8 @@ bool ll_next(const struct plan *plan, const struct facts *facts, struct step *st
 
 	set_step(plan, facts, test, step);
 	step_share_with_host(step, plan, &ll_stage, &ll_check_stage);
+	if (state_awaits_takeover(step->item.state))
+		step->stage = &takeover_stage;
 	return !is_answered(plan, facts, &test) || step_withdraw(step);
 }
 

@@ -5,6 +5,7 @@
 #include "arith/candidates.h"
 #include "common/wide.h"
 #include "plan/odds.h"
+#include "plan/others.h"
 #include "plan/pm1.h"
 #include "plan/primality.h"
 #include "plan/result.h"
@@ -44,9 +45,12 @@ static bool factoring_next(const struct plan *plan, const struct facts *facts, s
 	const unsigned depth = depth_above(plan, p, break_even, tried);
 	const struct pm1_prospect prospect = pm1_prospect(plan, p, MAX(depth, trial_depth(facts)));
 	const unsigned first = prospect.pays ? depth_above(plan, p, prospect.chance / prospect.seconds, tried) : depth;
+	const bool afresh = job_has(plan->job, OPTION_AGAIN);
+	const unsigned low = afresh ? 1 : others_trial_depth(facts);
+	const bool pm1_is_done = !afresh && 2 * others_pm1_bound(facts) > prospect.bounds.b1;
 
-	return trial_next(plan, facts, 1, first, step) || pm1_next_if_it_pays(plan, facts, step) ||
-	       trial_next(plan, facts, 1, depth, step);
+	return trial_next(plan, facts, low, first, step) || (!pm1_is_done && pm1_next_if_it_pays(plan, facts, step)) ||
+	       trial_next(plan, facts, low, depth, step);
 }
 
 /* Whether a stored verdict of that kind counts for the job; with a status, one that says so. */
@@ -68,7 +72,8 @@ static bool search_next(const struct plan *plan, const struct facts *facts, stru
 	const bool has_prp = has_verdict(plan, facts, WORKTYPE_PRP, NULL);
 	const bool has_ll = has_verdict(plan, facts, WORKTYPE_LL, NULL);
 
-	if (facts->factors.count > 0)
+	if (facts->factors.count > 0 ||
+	    (!has_prp && !has_ll && !job_has(plan->job, OPTION_AGAIN) && others_rule_out(facts)))
 		return false;
 	if (p > MACHINE_MAX_EXPONENT)
 		return trial_next(plan, facts, 1, trial_usual_depth(p), step);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "gimps/takeover.h"
 #include "primality/batch.h"
 #include "primality/cert.h"
 #include "primality/ll.h"
@@ -41,6 +42,11 @@ static double cert_seconds(const struct task_item *item)
 	return cert_squarings_left(item) * host_squaring_seconds(item->exponent);
 }
 
+static double takeover_seconds(const struct task_item *item)
+{
+	return takeover_squarings_left(item) * host_squaring_seconds(item->exponent);
+}
+
 static double gcd_seconds(const struct task_item *item)
 {
 	return GCD_SQUARINGS * host_squaring_seconds(item->exponent);
@@ -71,6 +77,8 @@ const struct stage pm1_stage = { &pm1_task, "P-1 factoring", ON_MACHINE, .host_s
 const struct stage pm1_gcd_stage = { &pm1_gcd_task, "P-1 GCD", ON_HOST, .host_seconds = gcd_seconds };
 const struct stage cert_stage = { &cert_task, "certificate", ON_MACHINE, .host_seconds = cert_seconds,
 				  .like = &prp_stage };
+const struct stage takeover_stage = { &takeover_task, "checkpoint takeover", ON_MACHINE,
+				      .host_seconds = takeover_seconds, .like = &prp_stage };
 
 bool outcome_counts(const struct plan *plan, const json_t *outcome)
 {

@@ -3,6 +3,7 @@
 #include "plan/plan.h"
 
 extern const struct stage prp_stage, proof_stage, ll_stage, ll_check_stage, pm1_stage, pm1_gcd_stage, cert_stage;
+extern const struct stage takeover_stage;
 
 /* Whether a stored outcome may answer the job: with `again`, only its own do. */
 bool outcome_counts(const struct plan *plan, const json_t *outcome);

@@ -29,7 +29,7 @@ json_t *summary_of_facts(const struct facts *facts)
 
 	VECTOR_FOREACH(factor, &facts->factors)
 		json_array_append_new(factors, json_of_mpz(factor->value));
-	return json_pack("{s:I, s:s, s:i, s:o, s:o}", "exponent", (json_int_t)facts->exponent, "verdict",
+	return json_pack("{s:I, s:s, s:i, s:o, s:o, s:O*}", "exponent", (json_int_t)facts->exponent, "verdict",
 			 summary_verdict(facts), "trial_bits", trial_depth(facts), "factors", factors, "results",
-			 results_of_facts(facts));
+			 results_of_facts(facts), "others", facts->others);
 }

@@ -39,7 +39,7 @@ static bool same_computation(const json_t *left, const json_t *right)
 	return is_test(left) && agree_on(left, right, "worktype") && agree_on(left, right, "iteration");
 }
 
-static bool contradict(const json_t *left, const json_t *right)
+bool outcomes_contradict(const json_t *left, const json_t *right)
 {
 	if (same_computation(left, right))
 		return !agree_on(left, right, "res64");
@@ -52,7 +52,10 @@ bool outcome_is_disputed(const struct facts *facts, const json_t *outcome)
 	size_t index;
 
 	json_array_foreach(facts->outcomes, index, other)
-		if (contradict(outcome, other))
+		if (outcomes_contradict(outcome, other))
+			return true;
+	json_array_foreach(facts->others, index, other)
+		if (outcomes_contradict(outcome, other))
 			return true;
 	return facts->factors.count > 0 && outcome_is_verdict(outcome) && outcome_has_status(outcome, "P");
 }

@@ -10,6 +10,7 @@ bool outcome_has_status(const json_t *outcome, const char *status);
 /* Whether it is a whole test of Mp itself. */
 bool outcome_is_verdict(const json_t *outcome);
 
+bool outcomes_contradict(const json_t *left, const json_t *right);
 /* Whether another run, or a known factor, contradicts it. */
 bool outcome_is_disputed(const struct facts *facts, const json_t *outcome);
 /* Whether another run of its kind has the same residue. */

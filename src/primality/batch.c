@@ -131,6 +131,8 @@ void group_report_outcome(struct group *group, size_t lane, json_t *outcome)
 
 	if (json_count_at(state, "length") > 0)
 		json_object_set(outcome, "fft-length", json_object_get(state, "length"));
+	if (json_object_get(state, INHERITED_ITERATIONS))
+		json_object_set(outcome, INHERITED_ITERATIONS, json_object_get(state, INHERITED_ITERATIONS));
 	json_object_set_new(outcome, "error-code", error_code(errors));
 	if (errors && json_object_update(json_object_get(outcome, "errors"), errors) < 0)
 		json_object_set_new(outcome, "errors", json_copy(errors));

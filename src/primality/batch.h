@@ -17,6 +17,9 @@
 #define ERROR_ROUND_OFF "Roundoff"
 #define ERROR_OTHER "other"
 
+/* The member of a state, and of its outcome, that tells how many iterations another program did. */
+#define INHERITED_ITERATIONS "inherited-iterations"
+
 struct group {
 	const struct task_context *context;
 	const struct task_item *items;  /* per lane */

@@ -69,7 +69,7 @@ static uint32_t point_after(const struct checkpoint *checkpoint, uint64_t iterat
 	return point + 1;
 }
 
-static void give_up(struct checkpoint *checkpoint)
+void points_give_up(struct checkpoint *checkpoint)
 {
 	log_about((struct log_subject){ checkpoint->p }, LOG_WARNING, "M%" PRIu64 " is tested without a proof: %s",
 		  checkpoint->p, failure_text());
@@ -153,7 +153,7 @@ void points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budg
 		close(directory);
 	}
 	if (rc < 0)
-		give_up(checkpoint);
+		points_give_up(checkpoint);
 }
 
 int points_read(const struct checkpoint *checkpoint, uint32_t point, mpz_t ret)
@@ -197,7 +197,7 @@ void points_flush(struct points_writer *writer)
 		write = background_result(writer->writing, 1);
 	if (write->failure) {
 		failure_set("%s", write->failure);
-		give_up(writer->checkpoint);
+		points_give_up(writer->checkpoint);
 	}
 	background_drop(writer->writing);
 	writer->writing = NULL;

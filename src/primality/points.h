@@ -20,6 +20,9 @@ unsigned proof_usual_power(uint64_t p);
  * together; 0 stands for 20 GB or half the free space, whichever is less. A failure is logged, and means no proof. */
 void points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budget);
 
+/* Logs the last failure, and lets the run go on without a proof. */
+void points_give_up(struct checkpoint *checkpoint);
+
 int points_read(const struct checkpoint *checkpoint, uint32_t point, mpz_t ret);
 
 /* Writes points as a chain passes them, without holding the device up. */

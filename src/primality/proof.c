@@ -34,17 +34,18 @@ static json_t *verdict_of(const struct group *group)
 }
 
 /* The proofs of cofactors are named for how many factors are known. */
-static char *path_of(const char *directory, const struct proof *proof)
+char *proof_file_name(uint64_t p, unsigned power, size_t known_factors)
 {
-	if (proof->known_factors)
-		return xasprintf("%s/%" PRIu64 "-%u-cofactor%zu.proof", directory, proof->p, proof->power,
-				 json_array_size(proof->known_factors));
-	return xasprintf("%s/%" PRIu64 "-%u.proof", directory, proof->p, proof->power);
+	if (known_factors > 0)
+		return xasprintf("%" PRIu64 "-%u-cofactor%zu.proof", p, power, known_factors);
+	return xasprintf("%" PRIu64 "-%u.proof", p, power);
 }
 
 static int publish(struct group *group, const struct proof *proof)
 {
-	char *directory = xasprintf("%s/proofs", group->context->state_dir), *path = path_of(directory, proof);
+	char *name = proof_file_name(proof->p, proof->power, json_array_size(proof->known_factors));
+	char *directory = xasprintf("%s/proofs", group->context->state_dir),
+	     *path = xasprintf("%s/%s", directory, name);
 	json_t *summary;
 	const int rc = directory_make(directory) ?: proof_write(proof, path, &summary);
 
@@ -58,6 +59,7 @@ static int publish(struct group *group, const struct proof *proof)
 	}
 	free(path);
 	free(directory);
+	free(name);
 	return rc;
 }
 

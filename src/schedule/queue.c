@@ -13,7 +13,7 @@ enum {
 }; /* of those from clients; their results stay for good */
 
 const char *const job_state_names[] = { "pending", "parked", "done", "removed" };
-const char *const job_origin_names[] = { "client", "config", "run" };
+const char *const job_origin_names[] = { "client", "config", "work file", "run" };
 
 static int compare_jobs(const void *left, const void *right)
 {
@@ -200,7 +200,7 @@ static void list_unwanted(const struct queue *queue, enum job_origin origin, uin
 	struct queued_job *job;
 
 	qsort(wanted, count, sizeof(*wanted), compare_uint64);
-	for (size_t i = 0; i < ARRAY_LENGTH(queue->chains) && origin != FROM_CLIENT; i++)
+	for (size_t i = 0; i < ARRAY_LENGTH(queue->chains) && (origin == FROM_CONFIG || origin == FROM_RUN); i++)
 		TAILQ_FOREACH(job, &queue->chains[i], link)
 			if (job->origin == origin && !bsearch(&job->id, wanted, count, sizeof(*wanted), compare_uint64))
 				*vector_push(unwanted) = job;
@@ -253,15 +253,21 @@ int queue_add(struct queue *queue, job_list *jobs, enum job_origin origin, struc
 	return rc;
 }
 
-int queue_remove(struct queue *queue, struct queued_job *job)
+int queue_remove_many(struct queue *queue, struct queued_job *const *jobs, size_t count)
 {
-	erase(queue, job);
+	for (size_t i = 0; i < count; i++)
+		erase(queue, jobs[i]);
 
 	const int rc = store_commit(queue->store);
 
-	if (rc == 0)
-		forget(queue, job);
+	for (size_t i = 0; i < count && rc == 0; i++)
+		forget(queue, jobs[i]);
 	return rc;
+}
+
+int queue_remove(struct queue *queue, struct queued_job *job)
+{
+	return queue_remove_many(queue, &job, 1);
 }
 
 int queue_retry(struct queue *queue, struct queued_job *job)

@@ -15,6 +15,7 @@ enum job_state {
 enum job_origin {
 	FROM_CLIENT,
 	FROM_CONFIG,
+	FROM_WORK_FILE,
 	FROM_RUN
 };
 
@@ -60,6 +61,7 @@ void queue_close(struct queue *queue);
  * with an entry for each. With FROM_CONFIG and FROM_RUN, other jobs of that origin leave the queue. */
 int queue_add(struct queue *queue, job_list *jobs, enum job_origin origin, struct queued_job **ret);
 int queue_remove(struct queue *queue, struct queued_job *job);
+int queue_remove_many(struct queue *queue, struct queued_job *const *jobs, size_t count);
 int queue_retry(struct queue *queue, struct queued_job *job);
 
 /* These take effect even if the store cannot be written, as they can be worked out again. */
@@ -80,6 +82,8 @@ void queued_job_unref(struct queued_job *job);
 
 static inline unsigned queued_job_priority(const struct queued_job *job)
 {
+	if (job->job.verb == JOB_CERT) /* It is short, and someone's proof waits for it. */
+		return 6;
 	return job_has(&job->job, OPTION_PRIORITY) ? job_number(&job->job, OPTION_PRIORITY) : 5;
 }
 

@@ -14,6 +14,7 @@ void facts_clear(struct facts *facts)
 	vector_free(&facts->factors);
 	json_decref(facts->outcomes);
 	json_decref(facts->states);
+	json_decref(facts->others);
 	*facts = (struct facts){ .exponent = facts->exponent };
 }
 
@@ -75,6 +76,21 @@ void facts_add_outcome(struct facts *facts, json_t *outcome)
 			return;
 		}
 	json_array_append_new(facts->outcomes, outcome);
+}
+
+bool facts_add_other(struct facts *facts, json_t *result)
+{
+	const json_t *earlier;
+	size_t index;
+
+	json_array_foreach(facts->others, index, earlier)
+		if (json_equal(result, earlier)) {
+			json_decref(result);
+			return false;
+		}
+	facts->others = facts->others ?: json_array();
+	json_array_append_new(facts->others, result);
+	return true;
 }
 
 void facts_set_state(struct facts *facts, const char *slot, json_t *state)

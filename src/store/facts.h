@@ -29,6 +29,8 @@ struct facts {
 	 * there are none. */
 	json_t *outcomes;
 	json_t *states; /* slot name -> what a task gave to report_state; NULL if there are none */
+	/* Other programs' results, in the fields of a result line, each with its "origin". NULL if there are none. */
+	json_t *others;
 };
 
 /* A listing (plan/listing.h) is scheduled as one exponent, whose k are its places. Its id is no prime. */
@@ -51,5 +53,7 @@ void facts_cover_again(struct facts *facts, uint64_t job_id, struct k_range rang
 
 /* Takes the reference. An outcome replaces an earlier one with the same "run" member, if it has such a member. */
 void facts_add_outcome(struct facts *facts, json_t *outcome);
+/* Takes the reference. False if it was known. */
+bool facts_add_other(struct facts *facts, json_t *result);
 /* Takes the reference; NULL empties the slot. */
 void facts_set_state(struct facts *facts, const char *slot, json_t *state);

@@ -3,7 +3,7 @@
  *   trial_time, trial_backend, RANGES
  *   the count of second passes, and for each: job_id, RANGES
  *   the count of factors, and for each: 2 * bytes + composite, then that many plain bytes, low first
- *   the rest, if any: the JSON object {"outcomes", "states"}
+ *   the rest, if any: the JSON object {"outcomes", "states", "others"}
  *
  * RANGES is a count, then each begin and end as the step from the one before. A swept exponent takes about 20 bytes. */
 #include "store/facts_record.h"
@@ -61,8 +61,9 @@ void facts_save(struct store *store, const struct facts *facts)
 		mpz_export(buffer_reserve(&out, bytes), NULL, -1, 1, 0, 0, factor->value);
 		out.count += bytes;
 	}
-	if (facts->outcomes || facts->states) {
-		json_t *rest = json_pack("{s:O*, s:O*}", "outcomes", facts->outcomes, "states", facts->states);
+	if (facts->outcomes || facts->states || facts->others) {
+		json_t *rest = json_pack("{s:O*, s:O*, s:O*}", "outcomes", facts->outcomes, "states", facts->states,
+					 "others", facts->others);
 
 		buffer_add_json_line(&out, rest);
 		json_decref(rest);
@@ -142,6 +143,7 @@ static int decode(struct record record, struct facts *facts)
 		in.bad = !rest;
 		facts->outcomes = json_incref(json_object_get(rest, "outcomes"));
 		facts->states = json_incref(json_object_get(rest, "states"));
+		facts->others = json_incref(json_object_get(rest, "others"));
 		json_decref(rest);
 	}
 	if (!in.bad)

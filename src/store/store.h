@@ -23,6 +23,8 @@ enum meta_key {
 	META_PAUSED,
 	META_GPU_COUNT,
 	META_REWIND_JOBS, /* records were lost, so what the jobs have passed must be looked at again */
+	META_DELIVERIES,  /* results on their way to a work directory: see gimps/delivery.c */
+	META_SHARD,       /* which shard of which jobs was run here: see cluster/shard.h */
 };
 
 struct record {

@@ -208,6 +208,14 @@ void exponent_print(FILE *out, const json_t *reply)
 		fprintf(out, "  %s  ", json_text_at(item, "timestamp"));
 		result_print(out, item, false);
 	}
+	json_array_foreach(json_object_get(reply, "others"), index, item) {
+		json_t *line = json_deep_copy(item);
+
+		json_object_set(line, "exponent", json_object_get(reply, "exponent"));
+		fprintf(out, "  according to %s: ", json_text_at(item, "origin"));
+		result_print(out, line, false);
+		json_decref(line);
+	}
 	if (json_array_size(json_object_get(json_object_get(reply, "plan"), "steps")) > 0) {
 		fputc('\n', out);
 		plan_print(out, json_object_get(reply, "plan"));

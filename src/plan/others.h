@@ -1,0 +1,16 @@
+/* others.h - what other programs say about an exponent. It steers a search and is held against our own results, but
+ * never becomes a result line of ours. */
+#pragma once
+#include "store/facts.h"
+
+/* Reads a decimal number, and checks with GMP that it is a proper divisor of Mp. */
+int others_read_factor(uint64_t p, const char *text, mpz_t ret);
+
+/* Whether they have a factor, or a test that says "composite" and none that says otherwise. */
+bool others_rule_out(const struct facts *facts);
+
+/* The highest bit level that they have finished, which in GIMPS implies those below; at least 1. */
+unsigned others_trial_depth(const struct facts *facts);
+
+/* Their largest B1; 0 if they ran no P-1. */
+uint64_t others_pm1_bound(const struct facts *facts);

@@ -1,0 +1,2 @@
+TESTS += tests/cluster/shards.sh
+EXTRA_DIST += tests/cluster/shards.sh

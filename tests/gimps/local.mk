@@ -1,0 +1,9 @@
+TESTS += tests/gimps/work_dirs.sh
+EXTRA_DIST += tests/gimps/work_dirs.sh
+
+check_PROGRAMS += tests/gimps/crash.so tests/gimps/half_test
+tests_gimps_crash_so_SOURCES = tests/gimps/crash.c
+tests_gimps_crash_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_gimps_crash_so_LDFLAGS = -shared
+tests_gimps_crash_so_LDADD = -ldl
+tests_gimps_half_test_LDADD = $(COMMON_LIBS)
