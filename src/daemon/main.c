@@ -46,6 +46,9 @@ static void print_help(void)
 	     "  factor 140000041 bits=76..77      trial factoring; also k=LO..HI and all\n"
 	     "  pm1 140000041 b1=1M b2=30M        P-1 factoring\n"
 	     "  prp 86243    ll 86243             primality tests\n"
+	     "  divisors 2..10G q=2^40..2^41      the factors in a range of q, for all the exponents at once\n"
+	     "  residues 2..1M q=233              2^p mod q\n"
+	     "  order 233 2047 1000..2000         the order of 2 modulo odd numbers\n"
 	     "\nSee perfectd(8).");
 }
 

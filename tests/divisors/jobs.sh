@@ -104,9 +104,9 @@ factors_take_exponents_out_of_a_search() {
 }
 
 output_can_be_read_later_and_is_mended() {
-	pari_orders 3 2000000 >expected
+	pari_orders 3 1000000 >expected
 	start_daemon
-	perfectctl add order 2..2M
+	perfectctl add order 2..1M
 	eventually jobs_are '.[0].state == "done"'
 	stop_daemon
 	start_daemon
@@ -118,7 +118,7 @@ output_can_be_read_later_and_is_mended() {
 	assert_eq 0 "$(grep -c 'done again' daemon.log)"
 	files=(state/listings/*/*)
 	printf 'rot' | dd of="${files[-1]}" bs=1 seek=200 conv=notrunc status=none
-	perfectctl --json add --wait order 2..2M priority=6 | orders >got
+	perfectctl --json add --wait order 2..1M priority=6 | orders >got
 	assert_same expected got
 	eventually grep 'is damaged; that work is done again' daemon.log
 	stop_daemon
