@@ -2,6 +2,7 @@ SERVICE_TESTS = \
 	tests/service/daemon.sh \
 	tests/service/devices.sh \
 	tests/service/durability.sh \
+	tests/service/format-1.sh \
 	tests/service/manual.sh \
 	tests/service/run.sh \
 	tests/service/socket.sh
@@ -10,6 +11,7 @@ TESTS += $(SERVICE_TESTS)
 SLOW_TESTS += $(SLOW_SERVICE_TESTS)
 EXTRA_DIST += $(SERVICE_TESTS) $(SLOW_SERVICE_TESTS) \
 	tests/service/container.sh \
+	tests/service/format-1.tar.gz \
 	tests/service/lib.sh \
 	tests/service/systemd-inside.sh \
 	tests/service/systemd.sh
