@@ -12,7 +12,7 @@
 #define RHO_BATCH 128     /* steps to a GCD */
 #define ROOMY (1UL << 61) /* is a modulus below this */
 
-#define FOR_EACH(i, count) _Pragma("GCC unroll 4") for (uint i = 0; i < (count); i++)
+#define FOR_EACH(i, count) _Pragma("GCC unroll 4") for (uint i = 0; (i) < (count); (i)++)
 
 /* Multiplying by the inverse modulo R maps the multiples of the prime, and so nothing else, onto 0 to most_quotient. */
 typedef struct {
