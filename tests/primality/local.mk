@@ -44,5 +44,11 @@ tests_primality_long_runs_SOURCES = tests/primality/long_runs.c
 tests_primality_long_runs_LDADD = $(HARNESS_LIBS)
 tests_primality_long_runs_LDFLAGS = $(HARNESS_WRAPS)
 
+check_PROGRAMS += tests/primality/memory
+TESTS += tests/primality/memory
+tests_primality_memory_SOURCES = tests/primality/memory.c
+tests_primality_memory_LDADD = $(HARNESS_LIBS)
+tests_primality_memory_LDFLAGS = $(HARNESS_WRAPS) -Wl,--wrap=buffer_lease,--wrap=stream_launch_with
+
 TESTS += tests/primality/service.sh
 EXTRA_DIST += tests/primality/service.sh

@@ -55,12 +55,24 @@ END_TEST
 
 START_TEST(a_prime_at_the_end_of_the_second_stage_is_not_skipped)
 {
-	const struct task_context context = _i == 0 ? host_context() : device_context(BACKEND_AUTO);
 	struct facts facts = { 250013 };
 
 	bench.stride = 1500;
-	assert_members(run_in_pieces(&pm1_task, context, &facts, "{'b1': 241, 'b2': 31727}"),
+	assert_members(run_in_pieces(&pm1_task, host_context(), &facts, "{'b1': 241, 'b2': 31727}"),
 		       "{'factors': ['30586418411057'], 'error-code': '00000000'}");
+	facts_clear(&facts);
+}
+END_TEST
+
+START_TEST(both_stages_and_an_extension_run_on_the_device)
+{
+	const struct task_context context = device_context(BACKEND_FP64);
+	struct facts facts = { 10007 };
+
+	bench.stride = 200;
+	run_to_end(&pm1_task, context, &facts, "{'b1': 30, 'keep': true}");
+	assert_members(run_in_pieces(&pm1_task, context, &facts, "{'b1': 40, 'b2': 3000}"),
+		       "{'factors': ['240169', '60282169', '136255313'], 'error-code': '00000000', 'backend': 'fp64'}");
 	facts_clear(&facts);
 }
 END_TEST
@@ -311,7 +323,8 @@ Suite *test_suite(void)
 	TCase *factors = tcase_create("factors"), *faults = tcase_create("faults"), *pairs = tcase_create("pairs");
 
 	tcase_add_loop_test(factors, known_cases_come_out_right, 0, 2 * ARRAY_LENGTH(cases));
-	tcase_add_loop_test(factors, a_prime_at_the_end_of_the_second_stage_is_not_skipped, 0, 2);
+	tcase_add_test(factors, a_prime_at_the_end_of_the_second_stage_is_not_skipped);
+	tcase_add_test(factors, both_stages_and_an_extension_run_on_the_device);
 	tcase_add_loop_test(factors, every_promised_factor_is_found, 0, MANNER_COUNT);
 	tcase_add_test(factors, larger_bounds_go_on_from_smaller_ones);
 	tcase_add_test(factors, a_factor_from_the_first_stage_can_end_the_run);

@@ -73,7 +73,7 @@ static const struct {
 START_TEST(proofs_match_the_vectors_and_verify)
 {
 	const size_t i = _i / 3;
-	const struct task_context context = _i % 3 == 2 && i == 0 ? device_context(BACKEND_AUTO) : host_context();
+	const struct task_context context = _i % 3 == 2 && i == 0 ? device_context(BACKEND_FP64) : host_context();
 	struct facts facts = { vectors[i].p };
 	json_t *verified;
 

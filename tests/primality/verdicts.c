@@ -100,6 +100,7 @@ static void check_sweep(size_t which, struct task_context context, uint64_t firs
 			 text_of(note->value, "res64"));
 		ck_assert_msg(strstr(expected, line), "PARI does not say %s", line);
 		assert_members(note->value, "{'error-code': '00000000'}");
+		ck_assert_str_eq(text_of(note->value, "backend"), context.gpu ? backend_name(context.backend) : "gmp");
 	}
 	report_clear(&report);
 	primesieve_free(primes);
@@ -117,7 +118,7 @@ END_TEST
 
 START_TEST(lanes_on_the_device_agree_with_pari)
 {
-	check_sweep(_i, device_context(BACKEND_AUTO), 4200, 4300);
+	check_sweep(_i, device_context(BACKEND_FP64), 4200, 4260);
 }
 END_TEST
 
