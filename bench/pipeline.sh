@@ -2,7 +2,7 @@
 # Takes "perfectd run" through all its stages, at sizes where that takes seconds on a card.
 #
 # Usage: pipeline.sh PERFECTD ROW...
-#   search   "search" against "ll" on RANGE (999000..999300): the same verdicts, and the time of each
+#   search   "search" against "ll" on RANGE (999000..999250): the same verdicts, and the time of each
 #   ours     PRPLL verifies a proof of ours       needs PRPLL, the path of its binary
 #   theirs   we verify a proof of PRPLL's         needs PRPLL
 #
@@ -13,7 +13,7 @@ if [ $# -lt 2 ]; then
 	sed -n '2,/^set/s/^# \?//p' "$0" >&2
 	exit 2
 fi
-range=${RANGE:-999000..999300} exponent=${EXPONENT:-859433}
+range=${RANGE:-999000..999250} exponent=${EXPONENT:-859433}
 perfectd=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

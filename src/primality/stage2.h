@@ -6,8 +6,8 @@
 #include "primality/batch.h"
 #include "primality/pairing.h"
 
-/* What one product of this stage costs, with its subtraction, in squarings. */
-#define STAGE2_PRODUCT_SQUARINGS 2.0
+/* What one product of this stage costs, with its subtraction, in squarings; measured on an H100. */
+#define STAGE2_PRODUCT_SQUARINGS 2.7
 #define STAGE2_PRODUCTS_PER_PRIME 0.6
 
 struct stage2;
