@@ -51,4 +51,5 @@ tests_primality_memory_LDADD = $(HARNESS_LIBS)
 tests_primality_memory_LDFLAGS = $(HARNESS_WRAPS) -Wl,--wrap=buffer_lease,--wrap=stream_launch_with
 
 TESTS += tests/primality/service.sh
-EXTRA_DIST += tests/primality/service.sh
+SLOW_TESTS += tests/primality/sweep.sh
+EXTRA_DIST += tests/primality/service.sh tests/primality/sweep.sh
