@@ -15,7 +15,7 @@ LDADD = libservice.a libcompute.a libcommon.a $(SERVICE_LIBS) $(COMMON_LIBS) -lm
 
 bin_PROGRAMS =
 EXTRA_PROGRAMS =
-EXTRA_DIST = CHANGELOG.md LICENSE README.md build-aux/bundle docs quickstart
+EXTRA_DIST = CHANGELOG.md LICENSE README.md build-aux/bundle debian docs quickstart
 CLEANFILES = $(EXTRA_PROGRAMS)
 KERNEL_FILES =
 
@@ -43,19 +43,22 @@ include src/store/local.mk
 include src/trial/local.mk
 include src/view/local.mk
 include src/worker/local.mk
+include completion/local.mk
 include etc/local.mk
 include man/local.mk
+include slurm/local.mk
 include systemd/local.mk
 include tests/local.mk
 include bench/local.mk
 
+examplesdir = $(docdir)/examples
 dist_doc_DATA = README.md CHANGELOG.md
 
-install-data-local: install-config
+install-data-local: install-config install-completion
 	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
 	$(INSTALL_DATA) $(srcdir)/docs/*.* '$(DESTDIR)$(docdir)/docs'
 
-uninstall-local: uninstall-config
+uninstall-local: uninstall-config uninstall-completion
 	rm -rf '$(DESTDIR)$(docdir)/docs'
 
 bundle: $(bin_PROGRAMS)

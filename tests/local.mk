@@ -23,6 +23,7 @@ clean-local:
 include tests/fuzz/local.mk
 include tests/divisors/local.mk
 include tests/cluster/local.mk
+include tests/debian/local.mk
 include tests/gimps/local.mk
 include tests/gpu/local.mk
 include tests/primality/local.mk

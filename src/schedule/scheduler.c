@@ -16,6 +16,7 @@ enum {
 
 /* About what it costs to start a device and test it. */
 #define HOST_LIMIT_SECONDS 0.5
+#define LONG_TASK_SECONDS 60.0
 #define STOP_SECONDS 30.0
 #define SHUTDOWN_SECONDS 2.25
 #define REAP_SECONDS 0.4 /* so that a device is free when we are gone, and the workers' time counts as ours */
@@ -84,14 +85,15 @@ static void seek_device(struct scheduler *scheduler, struct queued_job *job)
 	}
 }
 
-/* The slot's next work from the jobs with a priority above the given one, or NULL. */
-static struct assignment *find_work(struct scheduler *scheduler, const struct slot *slot, unsigned above_priority)
+/* The slot's next work from the jobs with a priority above the given one, up to the job `end`, or NULL. */
+static struct assignment *find_work(struct scheduler *scheduler, const struct slot *slot, unsigned above_priority,
+				    const struct queued_job *end)
 {
 	const struct appetite appetite = appetite_of(scheduler, slot);
 	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
 	struct gathering found = { 0 };
 
-	for (unsigned seen = 0; job && seen < JOBS_IN_VIEW && queued_job_priority(job) > above_priority;
+	for (unsigned seen = 0; job && job != end && seen < JOBS_IN_VIEW && queued_job_priority(job) > above_priority;
 	     seen++, job = next) {
 		next = TAILQ_NEXT(job, link);
 		if (job->refused_by & slot->bit)
@@ -108,22 +110,38 @@ static struct assignment *find_work(struct scheduler *scheduler, const struct sl
 	return found.assignment;
 }
 
+/* A task may start while earlier work is between two stages. If it is a long one, it then gives way to the next stage:
+ * or a proof, and with it a result, would wait for a whole test. */
+static bool should_yield(struct scheduler *scheduler, const struct slot *slot)
+{
+	const struct assignment *task = slot->tasks[0];
+	const struct queued_job *job = task->job;
+	const bool is_long = job->state == JOB_PENDING &&
+			     task->host_seconds * (1 - task->fraction) >
+				     LONG_TASK_SECONDS * speeds_speedup(slot->speeds, task->stage, task->exponent);
+	const uint64_t first = task->steps.items->item.exponent;
+	const bool has_earlier_exponents = !task->stage->by_range && job->cursor < first;
+	struct assignment *other =
+		is_long ? find_work(scheduler, slot, 0, has_earlier_exponents ? TAILQ_NEXT(job, link) : job)
+			: find_work(scheduler, slot, queued_job_priority(job), NULL);
+	const bool is_earlier = other && (other->job != job || other->exponent < first);
+
+	if (other)
+		assignment_free(other);
+	return is_earlier;
+}
+
 /* One worker yields at a time, since the urgent work may be enough for only one. */
 static void preempt(struct scheduler *scheduler)
 {
 	VECTOR_FOREACH(slot, &scheduler->slots)
 		if ((*slot)->stop_deadline > 0)
 			return;
-	VECTOR_FOREACH(slot, &scheduler->slots) {
-		const struct assignment *task = (*slot)->tasks[0];
-		struct assignment *urgent = task ? find_work(scheduler, *slot, queued_job_priority(task->job)) : NULL;
-
-		if (urgent) {
-			assignment_free(urgent);
+	VECTOR_FOREACH(slot, &scheduler->slots)
+		if ((*slot)->tasks[0] && should_yield(scheduler, *slot)) {
 			slot_stop(*slot, false, STOP_SECONDS);
 			return;
 		}
-	}
 }
 
 static void hand_out(struct scheduler *scheduler, size_t depth, double now)
@@ -134,7 +152,7 @@ static void hand_out(struct scheduler *scheduler, size_t depth, double now)
 		if (!slot_wants_work(slot, now) || (depth == 0 && slot->tasks[0]))
 			continue;
 
-		struct assignment *assignment = find_work(scheduler, slot, 0);
+		struct assignment *assignment = find_work(scheduler, slot, 0, NULL);
 
 		if (assignment)
 			slot_assign(slot, assignment);

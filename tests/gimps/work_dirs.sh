@@ -99,6 +99,14 @@ a_double_check_survives_edits_of_its_line() {
 	eventually jobs_are 'map([.id, .state]) == [[1, "running"]]'
 }
 
+a_later_line_holds_up_no_stage_of_an_earlier_one() {
+	mkdir work
+	printf '%s\n' "PRP=$aid,1,2,4253,-1,30,1" PRP=1,2,1257787,-1 >work/worktodo.txt
+	serve
+	eventually has_lines 2 work/results.json.txt
+	assert_eq "[\"P-1\",null] [\"PRP-3\",\"$aid\"]" "$(results '[.worktype, .aid]' | paste -s -d ' ')"
+}
+
 each_assignment_gets_one_result() {
 	serve
 	printf '%s\n' "DoubleCheck=$aid,4423" "DoubleCheck=$aid,4423" "DoubleCheck=$other_aid,4423" >work/worktodo.add
@@ -241,7 +249,8 @@ the_factors_of_mfaktc_are_kept_and_its_files_left_alone() {
 }
 
 run_cases every_kind_of_line_is_answered other_lines_stay_byte_for_byte the_queue_follows_the_file \
-	a_double_check_survives_edits_of_its_line each_assignment_gets_one_result \
+	a_double_check_survives_edits_of_its_line a_later_line_holds_up_no_stage_of_an_earlier_one \
+	each_assignment_gets_one_result \
 	foreign_locks_are_waited_for_while_work_goes_on a_directory_has_one_daemon_and_may_come_late \
 	no_crash_loses_or_repeats_a_result a_full_disk_leaves_no_half_line a_test_of_prpll_is_taken_over \
 	the_factors_of_mfaktc_are_kept_and_its_files_left_alone

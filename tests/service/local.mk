@@ -12,6 +12,7 @@ SLOW_TESTS += $(SLOW_SERVICE_TESTS)
 EXTRA_DIST += $(SERVICE_TESTS) $(SLOW_SERVICE_TESTS) \
 	tests/service/container.sh \
 	tests/service/format-1.tar.gz \
+	tests/service/isolated.sh \
 	tests/service/lib.sh \
 	tests/service/systemd-inside.sh \
 	tests/service/systemd.sh

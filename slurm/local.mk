@@ -1,0 +1,1 @@
+dist_examples_SCRIPTS = slurm/perfectd.sbatch
