@@ -180,11 +180,11 @@ static int take_of_job(const struct job *job, const cell_list *cells, double unc
 
 int shard_take(struct shard shard, const job_list *whole, job_list *share)
 {
-	VECTOR_FOREACH(job, whole)
-		if (job->numbers.count > 0)
+	for (size_t i = 0; i < whole->count; i++)
+		if (whole->items[i].numbers.count > 0)
 			return fail(-EINVAL,
 				    "--shard splits search, factor, pm1, prp, ll and work lines, but not '%.40s'",
-				    job->text);
+				    whole->items[i].text);
 
 	cell_list *cells = xcalloc(whole->count, sizeof(*cells));
 	double total = 0;

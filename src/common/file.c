@@ -74,7 +74,7 @@ int file_replace(const char *path, const struct iovec *parts, size_t count)
 
 int file_copy(const char *source, const char *path)
 {
-	struct iovec contents;
+	struct iovec contents = { 0 };
 	int rc = file_read(source, SIZE_MAX / 4, (char **)&contents.iov_base, &contents.iov_len);
 
 	if (rc < 0)

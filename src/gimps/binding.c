@@ -42,7 +42,7 @@ static bool owns_its_progress(const struct queued_job *job)
 static void claim_line(struct binding *binding, const struct work_line *line, uint64_t *youngest)
 {
 	const json_t *index = json_object_get(binding->unclaimed, line->key);
-	struct queued_job *job = index ? binding->jobs.items[json_integer_value(index)] : NULL;
+	struct queued_job *job = index && binding->jobs.items ? binding->jobs.items[json_integer_value(index)] : NULL;
 	struct job copy;
 
 	if (json_object_get(binding->claimed, line->key))

@@ -255,18 +255,42 @@ static int bind_jobs(struct work_dirs *dirs)
 	return rc;
 }
 
-static bool report_job(const struct work_dirs *dirs, const struct queued_job *job)
+struct progress {
+	double fraction, seconds; /* that the part which is done takes at the present speed */
+};
+
+/* Several devices may share one job's trial factoring. */
+static struct progress trial_progress(const struct scheduler *scheduler, const struct assignment *claim)
 {
-	json_t *status = status_of_job(dirs->scheduler, job);
+	json_t *status = status_of_job(scheduler, claim->job);
 	const double fraction = json_real_at(status, "fraction"), left = json_real_at(status, "eta_seconds");
 
 	json_decref(status);
-	if (fraction <= 0 || fraction >= 1 || left <= 0)
+	return (struct progress){ fraction, fraction < 1 ? left * fraction / (1 - fraction) : 0 };
+}
+
+static struct progress test_progress(const struct assignment *claim)
+{
+	const double whole = claim->stage->host_seconds(&(struct task_item){ .exponent = claim->exponent });
+	const double fraction = 1 - claim->host_seconds * (1 - claim->fraction) / whole;
+
+	return (struct progress){ fraction, claim->work > 0
+						    ? fraction * (double)claim->exponent * claim->seconds / claim->work
+						    : 0 };
+}
+
+static bool report_claim(const struct work_dirs *dirs, const struct assignment *claim)
+{
+	const struct job *job = &claim->job->job;
+	const struct progress done =
+		claim->stage == &trial_stage ? trial_progress(dirs->scheduler, claim) : test_progress(claim);
+
+	if (done.fraction <= 0 || done.seconds <= 0)
 		return false;
 	VECTOR_FOREACH(directory, &dirs->directories)
 		VECTOR_FOREACH(served, &directory->files)
-			if (work_file_find(&served->file, &job->job) &&
-			    progress_write(directory->path, &job->job, fraction, left * fraction / (1 - fraction)) < 0)
+			if (work_file_find(&served->file, job) &&
+			    progress_write(directory->path, job, done.fraction, done.seconds) < 0)
 				log_warning("%s", failure_text());
 	return true;
 }
@@ -280,7 +304,7 @@ static bool report_progress(const struct work_dirs *dirs)
 	TAILQ_FOREACH(claim, &dirs->scheduler->claims, link)
 		if (claim->job->origin == FROM_WORK_FILE && claim->job->state == JOB_PENDING &&
 		    (claim->stage == &trial_stage || claim->stage == &prp_stage || claim->stage == &ll_stage))
-			reported |= report_job(dirs, claim->job);
+			reported |= report_claim(dirs, claim);
 	return reported;
 }
 
