@@ -1,6 +1,7 @@
 #include "cluster/foreign.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "arith/candidates.h"
 #include "common/failure.h"
@@ -17,10 +18,13 @@ enum {
 static uint64_t count_at(const json_t *line, const char *key)
 {
 	const json_t *member = json_object_get(line, key);
+	const double real = json_number_value(member);
 	u128 value;
 
 	if (u128_from_text(json_string_value(member), &value))
 		return value <= INT64_MAX ? (uint64_t)value : 0;
+	if (real >= 0 && real < 0x1p53 && real == floor(real)) /* as data tools write 10007.0 */
+		return (uint64_t)real;
 	return MAX(json_integer_value(member), 0);
 }
 

@@ -15,7 +15,7 @@
 #include "job/job.h"
 #include "store/facts_record.h"
 
-#define RESULT_FILES "@(results*.txt|*.json|*.jsonl)"
+#define RESULT_FILES "results*.@(txt|json|jsonl)"
 #define RESULT_BYTES_MAX ((size_t)1 << 32)
 
 enum {
@@ -213,6 +213,11 @@ static int import_results(struct import *import, const char *path)
 	for (size_t number = 1; rest && rc == 0; number++) {
 		const char *line = text_trim(strsep(&rest, "\n"));
 
+		if (*line == '[' && strchr("{", line[1 + strspn(line + 1, " ")])) {
+			failure_set("line %zu begins an array, but a result file has one object a line", number);
+			find(import, "refused");
+			break;
+		}
 		if (*line == '{')
 			add_line(import, line, number, batch);
 		others += *line && *line != '{' && *line != '#';
@@ -276,8 +281,7 @@ static int import_path(struct import *import, const char *path)
 	}
 	path_list_free(&children);
 	if (rc == 0 && import->sources == sources_before)
-		rc = fail(-ENOENT, "there is no store, results*.txt or *.json that can be read in %s or one level down",
-			  path);
+		rc = fail(-ENOENT, "there is no store or results*.txt that can be read in %s or one level down", path);
 	return rc;
 }
 

@@ -92,6 +92,8 @@ stores_that_are_damaged_or_in_use_are_refused() {
 	assert_eq "$(essentials <out-2)" "$(perfectctl --json results | essentials)"
 	md5sum --quiet -c before
 	assert_exit 1 "a perfectd is using it" perfectctl import state
+	echo '[{"exponent":10007}]' >results.json
+	assert_exit 1 "one object a line" perfectctl import results.json
 	mkdir empty
 	assert_exit 1 "there is no store" perfectctl import empty
 }
@@ -102,7 +104,7 @@ results_of_others_guide_but_are_never_ours() {
 	printf '%s\r\n' "[Sat Jan  2 03:04:05 2027]" \
 		'{"exponent":48205429,"status":"F","bitlo":50,"bithi":51,"factors":["2176310738837111"],'"$mfaktc}" \
 		'{"exponent":"4201","worktype":"PRP-3","status":"C","res64":"0123456789abcdef","residue-type":1}' \
-		'{"exponent":4253,"worktype":"PRP-3","status":"P","program":{"name":"Prime95"}}' \
+		'{"exponent":4253.0,"worktype":"PRP-3","status":"P","program":{"name":"Prime95"}}' \
 		'{"exponent":9147253,"status":"NF","bitlo":40,"bithi":41,'"$mfaktc}" \
 		'{"exponent":9147253,"status":"NF","bitlo":42,"bithi":43,'"$mfaktc}" >theirs/results.json.txt
 	serve
