@@ -90,7 +90,7 @@ INLINE u128 multiply(u128 a, u128 b, const struct ring *ring)
 	return subtract(high, full_product(quotient, quotient >> 64, ring->n, ring->n >> 64, unused), ring);
 }
 
-static struct point twice(struct point p, const struct curve *curve)
+INLINE struct point twice(struct point p, const struct curve *curve)
 {
 	const struct ring *ring = &curve->ring;
 	const u128 sum = add(p.x, p.z, ring), difference = subtract(p.x, p.z, ring);
@@ -99,28 +99,22 @@ static struct point twice(struct point p, const struct curve *curve)
 	return (struct point){ multiply(s, d, ring), multiply(t, add(d, multiply(curve->a24, t, ring), ring), ring) };
 }
 
-/* p + q, given p - q. */
-static struct point sum_of(struct point p, struct point q, struct point difference, const struct ring *ring)
+/* p + q, given that p - q is (x : 1). */
+INLINE struct point sum_over_x(struct point p, struct point q, u128 x, const struct ring *ring)
 {
 	const u128 u = multiply(subtract(p.x, p.z, ring), add(q.x, q.z, ring), ring);
 	const u128 v = multiply(add(p.x, p.z, ring), subtract(q.x, q.z, ring), ring);
 	const u128 s = add(u, v, ring), d = subtract(u, v, ring);
 
-	return (struct point){ multiply(difference.z, multiply(s, s, ring), ring),
-			       multiply(difference.x, multiply(d, d, ring), ring) };
+	return (struct point){ multiply(s, s, ring), multiply(x, multiply(d, d, ring), ring) };
 }
 
-static struct point times(struct point p, uint64_t factor, const struct curve *curve)
+/* p + q, given p - q. */
+static struct point sum_of(struct point p, struct point q, struct point difference, const struct ring *ring)
 {
-	struct point ladder[2] = { p, twice(p, curve) };
+	const struct point sum = sum_over_x(p, q, difference.x, ring);
 
-	for (unsigned left = u128_bit_length(factor) - 1; left-- > 0;) {
-		const unsigned bit = factor >> left & 1;
-
-		ladder[!bit] = sum_of(ladder[0], ladder[1], p, &curve->ring);
-		ladder[bit] = twice(ladder[bit], curve);
-	}
-	return ladder[0];
+	return (struct point){ multiply(sum.x, difference.z, ring), sum.z };
 }
 
 /* Bit i of pairs[g] is set if g * GIANT lies at a distance of baby_steps[i] from a prime. */
@@ -146,19 +140,25 @@ static void fill_tables(void)
 	}
 }
 
+/* Multiplies a point whose Z is 1 by every prime power up to b1. */
 static struct point first_stage(struct point p, uint64_t b1, const struct curve *curve)
 {
-	uint64_t gathered = 1;
+	struct point ladder[2] = { p, twice(p, curve) };
+	mpz_t factor;
 
+	mpz_init_set_ui(factor, 1);
 	for (const uint32_t *prime = small_primes; *prime <= b1; prime++)
-		for (uint64_t power = *prime; power <= b1; power *= *prime) {
-			if (gathered > UINT64_MAX / *prime) {
-				p = times(p, gathered, curve);
-				gathered = 1;
-			}
-			gathered *= *prime;
-		}
-	return times(p, gathered, curve);
+		for (uint64_t power = *prime; power <= b1; power *= *prime)
+			mpz_mul_ui(factor, factor, *prime);
+	for (size_t left = mpz_sizeinbase(factor, 2) - 1; left-- > 0;) {
+		const int bit = mpz_tstbit(factor, left);
+		const struct point doubled = ladder[bit], other = ladder[!bit];
+
+		ladder[!bit] = sum_over_x(doubled, other, p.x, &curve->ring);
+		ladder[bit] = twice(doubled, curve);
+	}
+	mpz_clear(factor);
+	return ladder[0];
 }
 
 /* Multiplies each X by the Z of all the other points, so that they can be compared. Returns the common Z. */
@@ -217,31 +217,36 @@ static u128 second_stage(struct point p, uint64_t b2, const struct curve *curve)
 	return multiply(gathered, other, ring);
 }
 
-/* With u = sigma^2 - 5 and v = 4 sigma, the point is (u^3 : v^3) and (A + 2) / 4 = (v - u)^3 (3u + v) / (16 u^3 v).
- * Should that have no inverse, the curve is a useless one, but a GCD never gives a false divisor. */
+/* numerator / denominator * R modulo n; both are spoilt. Should there be no inverse, the curve is a useless one, but a
+ * GCD never gives a false divisor. */
+static u128 fraction(mpz_t numerator, mpz_t denominator, const mpz_t n)
+{
+	mpz_invert(denominator, denominator, n);
+	mpz_mul(numerator, numerator, denominator);
+	mpz_mul_2exp(numerator, numerator, 128);
+	mpz_mod(numerator, numerator, n);
+	return u128_from_mpz(numerator);
+}
+
+/* With u = sigma^2 - 5 and v = 4 sigma, x = u^3 / v^3 and (A + 2) / 4 = (v - u)^3 (3u + v) / (16 u^3 v). */
 static struct point choose_curve(long sigma, const mpz_t n, struct curve *curve)
 {
 	const long u = sigma * sigma - 5, v = 4 * sigma;
-	mpz_t x, z, a24, inverse;
+	mpz_t numerator, denominator;
 
-	mpz_inits(x, z, a24, inverse, NULL);
-	mpz_ui_pow_ui(x, u, 3);
-	mpz_ui_pow_ui(z, v, 3);
-	mpz_mul_ui(inverse, x, 16 * v);
-	mpz_invert(inverse, inverse, n);
-	mpz_set_si(a24, v - u);
-	mpz_pow_ui(a24, a24, 3);
-	mpz_mul_ui(a24, a24, 3 * u + v);
-	mpz_mul(a24, a24, inverse);
-	mpz_mul_2exp(a24, a24, 128); /* The point needs no factor R: only its ratio counts. */
-	mpz_mod(a24, a24, n);
-	mpz_mod(x, x, n);
-	mpz_mod(z, z, n);
-	curve->a24 = u128_from_mpz(a24);
+	mpz_init_set_si(numerator, v - u);
+	mpz_pow_ui(numerator, numerator, 3);
+	mpz_mul_ui(numerator, numerator, 3 * u + v);
+	mpz_init(denominator);
+	mpz_ui_pow_ui(denominator, u, 3);
+	mpz_mul_ui(denominator, denominator, 16 * v);
+	curve->a24 = fraction(numerator, denominator, n);
+	mpz_ui_pow_ui(numerator, u, 3);
+	mpz_ui_pow_ui(denominator, v, 3);
 
-	const struct point point = { u128_from_mpz(x), u128_from_mpz(z) };
+	const struct point point = { fraction(numerator, denominator, n), -curve->ring.n % curve->ring.n };
 
-	mpz_clears(x, z, a24, inverse, NULL);
+	mpz_clears(numerator, denominator, NULL);
 	return point;
 }
 
