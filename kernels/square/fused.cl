@@ -55,26 +55,18 @@ INLINE volatile global uint *inbox(volatile global uint *mailboxes, struct chain
 	       max(i - 1, 0) * CHAIN_STEP;
 }
 
-INLINE void peek(volatile global uint *mailboxes, struct chains chains, uint *parcels)
+/* Waits for the parcels to a work item's chains, and adds them, times 2^shift, to the carries. */
+INLINE void collect(volatile global uint *mailboxes, struct chains chains, long *carries, int shift)
 {
-	UNROLLED_FOR(int i = 0; i < RADIX_A; i++)
-		parcels[i] = *inbox(mailboxes, chains, i);
-}
+	uint parcels[RADIX_A], least;
 
-INLINE bool have_arrived(const uint *parcels)
-{
-	uint least = UINT_MAX;
-
-	UNROLLED_FOR(int i = 0; i < RADIX_A; i++)
-		least = min(least, parcels[i]);
-	return least != 0;
-}
-
-/* Waits until all the parcels that were peeked at are there, and adds them, times 2^shift, to the carries. */
-INLINE void collect(volatile global uint *mailboxes, struct chains chains, uint *parcels, long *carries, int shift)
-{
-	while (!have_arrived(parcels))
-		peek(mailboxes, chains, parcels);
+	do {
+		least = UINT_MAX;
+		UNROLLED_FOR(int i = 0; i < RADIX_A; i++) {
+			parcels[i] = *inbox(mailboxes, chains, i);
+			least = min(least, parcels[i]);
+		}
+	} while (least == 0);
 	UNROLLED_FOR(int i = 0; i < RADIX_A; i++) {
 		mail_put(inbox(mailboxes, chains, i), 0);
 		carries[i] += (int)(parcels[i] - PARCEL_OFFSET) * (1L << shift);
@@ -93,17 +85,11 @@ INLINE void carry_across(complex *u, struct chains chains, uint turn, volatile g
 			 local uint *worst)
 {
 	const uint outbox = (turn < SEGMENT_STRIPS ? chains.strip : STRIPS) * LENGTH + chains.row;
-	uint low[RADIX_A] = { 0 }, high[RADIX_A] = { 0 };
 	long incoming[RADIX_A] = { 0 };
 	struct watch watch = WATCH_START;
 	word words[RADIX_A][4];
 	bool fitted = true;
 
-#ifdef EARLY
-	/* An early look hides the time that looking takes. */
-	if (turn > 0)
-		peek(mail->low, chains, low);
-#endif
 	UNROLLED_FOR(int i = 0; i < RADIX_A; i++)
 		fitted &= send(mail, outbox + i * CHAIN_STEP, unweigh(u, chains, i, words[i], &watch), wide);
 	atomic_max(worst, fitted ? watch_worst(watch) : OUT_OF_RANGE);
@@ -111,15 +97,12 @@ INLINE void carry_across(complex *u, struct chains chains, uint turn, volatile g
 	if (turn % SEGMENT_STRIPS == 0 && chains.row == 0)
 		order_twins(mail->first_was_read + chains.strip / SEGMENT_STRIPS, turn == 0);
 	if (turn > 0) {
-		collect(mail->low, chains, low, incoming, 0);
+		collect(mail->low, chains, incoming, 0);
 		if (wide)
-			collect(mail->high, chains, high, incoming, LOW_PARCEL_BITS);
+			collect(mail->high, chains, incoming, LOW_PARCEL_BITS);
 	}
-#ifdef RECHAIN
-	__asm__ volatile("" ::: "memory");
-	chains = chains_of(chains.shared, chains.strip);
-#endif
-	weigh(u, chains, words, incoming);
+	forget_loads();
+	weigh(u, chains_of(chains.shared, chains.strip), words, incoming);
 }
 
 INLINE uint strip_in_turn(uint index)
@@ -149,11 +132,7 @@ INLINE void fused_pass(bool wide, global complex *matrix, volatile global struct
 	if (turn == 0)
 		return; /* the strip's second group sees the same round-off, and reports it */
 	transform_forward(u, &memory->transform);
-#ifdef RESTRIP
-	move_strip(u, matrix, memory->strip.index, true);
-#else
 	move_strip(u, matrix, strip, true);
-#endif
 	report_worst(memory, worst);
 }
 

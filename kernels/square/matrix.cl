@@ -12,10 +12,7 @@
 #define STRIPS (MIDDLE * ROW_LENGTH / 2)
 #define CHAINS (STRIPS * COLUMN_LENGTH)
 #define WORDS (4u * CHAINS)
-#ifndef PAD
-#define PAD 0
-#endif
-#define TILES (COLUMN_LENGTH / 2 + 1 + PAD)
+#define TILES (COLUMN_LENGTH / 2 + 1)
 #define MATRIX_LENGTH (4u * TILES * STRIPS)
 
 #ifdef PTX

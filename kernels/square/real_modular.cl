@@ -28,14 +28,7 @@ INLINE uint montgomery(ulong t, uint q, uint inverse)
 
 INLINE real real_add(real a, real b)
 {
-#ifdef ADD3
-	uint x = a.x + b.x - Q.x, y = a.y + b.y - Q.y;
-	__asm__("" : "+r"(x));
-	__asm__("" : "+r"(y));
-	return lift((uint2)(x, y));
-#else
 	return lower(a + b);
-#endif
 }
 
 INLINE real real_sub(real a, real b)

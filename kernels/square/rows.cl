@@ -123,7 +123,5 @@ INLINE void row_pass(enum row_work work, global complex *matrix, global complex 
 	}
 
 ROW_KERNEL(rows_square, ROW_SQUARE)
-#ifndef LEAN
 ROW_KERNEL(rows_multiply, ROW_MULTIPLY)
 ROW_KERNEL(rows_prepare, ROW_PREPARE)
-#endif

@@ -1,6 +1,6 @@
 /* Two transforms of one length, called sides, done by a work group in three stages.
  *
- * An input's index has the digits (a, b, c), most significant first. Each stage twiddles, then turns one digit into a
+ * An input's index has the digits (a, b, c), most significant first. Each stage turns one digit into a
  * digit of the frequency, least significant first. Values stay in registers, and change hands through local memory
  * between stages. In the paired stage a work item has the same butterfly of both sides, as u[side * radix + i]. In
  * the others it has one side, and a butterfly for each round, as u[round * radix + i].
@@ -30,35 +30,44 @@ typedef struct __attribute__((aligned(16))) {
 } real_pair;
 
 /* What a group keeps in local memory. The twiddles are there since a global load, even one that hits the cache, queues
- * behind the data of other groups. With e(x) = exp(-2 pi i x), input i of a butterfly is multiplied by e(i * f / L),
- * where f is the frequency so far and L the length that is done after the stage. For rows, these include the
- * frequency and length of the passes before. */
+ * behind the data of other groups.
+ *
+ * Each digit of the frequency meets each later digit of the index in a twiddle: with e(x) = exp(-2 pi i x) and A, B, C
+ * the radices, e(ab / AB), e(ac / ABC) and e(bc / BC). The paired stage applies two of these as one product, which its
+ * sides share: rows take both twiddles of c before stage C, and columns both of a after stage A. In a row, the
+ * frequency from the passes before meets all three digits too. */
 struct transform {
-	real_pair planes[PLANES][PLANE_LENGTH];
-	complex a[RADIX_A];                       /* [i]; for rows only */
-	complex by_a[RADIX_B + RADIX_C][RADIX_A]; /* [i][a] of stage B, then the part of stage C that depends on a */
-	complex c_by_b[RADIX_C][RADIX_B];         /* [i][b]: the rest of stage C */
+	real_pair planes[PLANES * PLANE_LENGTH];
+	complex turns[RADIX_A];                      /* rows only: the twiddles before stage A */
+	complex by_a[RADIX_A * (RADIX_B + RADIX_C)]; /* see by_a() */
+	complex c_by_b[RADIX_C][RADIX_B];
 };
 
-/* twiddles holds by_a and c_by_b for a transform on its own. turns holds, for a row, the factors that its frequency
- * adds: [stage][i]. A barrier must follow. */
+/* The twiddle of a with the digit b, or with c for RADIX_B + c. What differs between work items varies fastest. */
+INLINE complex by_a(local const struct transform *transform, uint a, uint digit)
+{
+	return ROWS ? (transform->by_a + opaque(a))[digit * RADIX_A]
+		    : (transform->by_a + opaque(digit))[a * (RADIX_B + RADIX_C)];
+}
+
+/* twiddles holds by_a and c_by_b for a transform on its own. turns holds what a row's frequency adds, for each value
+ * of a, then of b, then of c. A barrier must follow. */
 INLINE void transform_fill(local struct transform *transform, global const complex *twiddles,
 			   global const complex *turns)
 {
-	const int by_a = (RADIX_B + RADIX_C) * RADIX_A, by_b = RADIX_C * RADIX_B;
+	const int with_a = RADIX_A * (RADIX_B + RADIX_C), with_b = RADIX_C * RADIX_B;
 
 	UNROLLED_FOR(int done = 0; done < ROWS * RADIX_A; done += THREADS)
-		transform->a[share_of(done, RADIX_A)] = turns[share_of(done, RADIX_A)];
-	UNROLLED_FOR(int done = 0; done < by_a; done += THREADS) {
-		const uint k = share_of(done, by_a);
+		transform->turns[share_of(done, RADIX_A)] = turns[share_of(done, RADIX_A)];
+	UNROLLED_FOR(int done = 0; done < with_a; done += THREADS) {
+		const uint k = share_of(done, with_a);
 
-		transform->by_a[k / RADIX_A][k % RADIX_A] =
-			ROWS ? mul(twiddles[k], turns[RADIX_A + k / RADIX_A]) : twiddles[k];
+		transform->by_a[k] = ROWS ? mul(twiddles[k], turns[RADIX_A + k / RADIX_A]) : twiddles[k];
 	}
-	UNROLLED_FOR(int done = 0; done < by_b; done += THREADS) {
-		const uint k = share_of(done, by_b);
+	UNROLLED_FOR(int done = 0; done < with_b; done += THREADS) {
+		const uint k = share_of(done, with_b);
 
-		transform->c_by_b[k / RADIX_B][k % RADIX_B] = twiddles[by_a + k];
+		transform->c_by_b[k / RADIX_B][k % RADIX_B] = twiddles[with_a + k];
 	}
 }
 
@@ -116,9 +125,10 @@ INLINE uint place(enum stage stage, uint butterfly, int i)
 	return stage == STAGE_B ? a * A_STRIDE + other + i * RADIX_C : a * A_STRIDE + other * RADIX_C + i;
 }
 
+/* The real part for 0, and the imaginary part for 1. */
 INLINE real *part_of(complex *z, int part)
 {
-	return part ? &z->y : &z->x;
+	return (real *)z + part;
 }
 
 INLINE void move_part(complex *z, enum stage stage, struct job job, int part, local real_pair *pair, bool to_plane)
@@ -148,7 +158,7 @@ INLINE void move_parts(complex *u, enum stage stage, int part, local real_pair *
 
 	UNROLLED_FOR(int round = 0; round < rounds(stage); round++) {
 		const struct job job = job_of(stage, round);
-		local real_pair *const first = plane + place(stage, job.butterfly, 0);
+		local real_pair *const first = plane + opaque(place(stage, job.butterfly, 0));
 
 #ifdef PTX
 		/* Reading and dropping another's values is harmless here, and spares a branch. */
@@ -164,37 +174,61 @@ INLINE void move_parts(complex *u, enum stage stage, int part, local real_pair *
 	}
 }
 
+INLINE void move_values(complex *u, enum stage stage, local complex *room, bool to_room)
+{
+	const int n = radix(stage);
+
+	UNROLLED_FOR(int round = 0; round < rounds(stage); round++) {
+		const struct job job = job_of(stage, round);
+
+		if (!job.exists)
+			continue;
+		UNROLLED_FOR(int i = 0; i < sides(stage) * n; i++) {
+			local complex *const at = room + 2 * place(stage, job.butterfly, i % n) + job.side + i / n;
+
+			if (to_room)
+				*at = u[round * n + i];
+			else
+				u[round * n + i] = *at;
+		}
+	}
+}
+
 /* No barrier is needed before the first write: it goes to the places that this work item read last. */
 INLINE void exchange(complex *u, enum stage from, enum stage to, local struct transform *transform)
 {
-	local real_pair *const planes = transform->planes[0], *const second = transform->planes[PLANES - 1];
-
-	move_parts(u, from, 0, planes, true);
-	if (PLANES == 1) {
+	if (PLANES == 2) {
+		move_values(u, from, (local complex *)transform->planes, true);
 		barrier(CLK_LOCAL_MEM_FENCE);
-		move_parts(u, to, 0, planes, false);
-		barrier(CLK_LOCAL_MEM_FENCE);
+		move_values(u, to, (local complex *)transform->planes, false);
+		return;
 	}
-	move_parts(u, from, 1, second, true);
+	move_parts(u, from, 0, transform->planes, true);
 	barrier(CLK_LOCAL_MEM_FENCE);
-	if (PLANES == 2)
-		move_parts(u, to, 0, planes, false);
-	move_parts(u, to, 1, second, false);
+	move_parts(u, to, 0, transform->planes, false);
+	barrier(CLK_LOCAL_MEM_FENCE);
+	move_parts(u, from, 1, transform->planes, true);
+	barrier(CLK_LOCAL_MEM_FENCE);
+	move_parts(u, to, 1, transform->planes, false);
 }
 
+/* For value i of a butterfly. Columns have no twiddle in stage B. */
 INLINE complex twiddle_of(local const struct transform *transform, enum stage stage, uint butterfly, int i)
 {
-	if (stage == STAGE_A)
-		return transform->a[i];
-	if (stage == STAGE_B)
-		return transform->by_a[i][butterfly % RADIX_A];
-	return mul(transform->by_a[RADIX_B + i][butterfly % RADIX_A], transform->c_by_b[i][butterfly / RADIX_A]);
+	const uint a = butterfly % RADIX_A;
+
+	if (stage == STAGE_A && PAIRED == stage)
+		return mul(by_a(transform, i, butterfly / RADIX_C), by_a(transform, i, RADIX_B + butterfly % RADIX_C));
+	if (stage != STAGE_C)
+		return stage == STAGE_A ? transform->turns[i] : by_a(transform, a, i);
+
+	const complex with_b = transform->c_by_b[i][butterfly / RADIX_A];
+
+	return ROWS ? mul(by_a(transform, a, RADIX_B + i), with_b) : with_b;
 }
 
 INLINE void twiddle(complex *u, local const struct transform *transform, enum stage stage, uint butterfly, bool inverse)
 {
-	if (stage < (ROWS ? STAGE_A : STAGE_B))
-		return;
 	UNROLLED_FOR(int i = 1; i < radix(stage); i++) {
 		const complex w = twiddle_of(transform, stage, butterfly, i);
 
@@ -205,18 +239,20 @@ INLINE void twiddle(complex *u, local const struct transform *transform, enum st
 
 INLINE void run_stage(complex *u, local struct transform *transform, enum stage stage, bool inverse)
 {
+	const bool twiddles_input = ROWS ? true : stage == STAGE_C, twiddles_output = ROWS ? false : stage == STAGE_A;
+
 	UNROLLED_FOR(int round = 0; round < rounds(stage); round++) {
 		const struct job job = job_of(stage, round);
 		complex *const mine = u + round * radix(stage);
 
 		if (!job.exists)
 			continue;
-		if (!inverse)
-			twiddle(mine, transform, stage, job.butterfly, false);
+		if (inverse ? twiddles_output : twiddles_input)
+			twiddle(mine, transform, stage, job.butterfly, inverse);
 		UNROLLED_FOR(int side = 0; side < sides(stage); side++)
 			dft(mine + side * radix(stage), roots_of(stage), inverse);
-		if (inverse)
-			twiddle(mine, transform, stage, job.butterfly, true);
+		if (inverse ? twiddles_input : twiddles_output)
+			twiddle(mine, transform, stage, job.butterfly, inverse);
 	}
 }
 

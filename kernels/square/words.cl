@@ -37,7 +37,6 @@ struct strip {
 	struct spacing spacing;
 	struct weight own, rows[CHAIN_STEP];
 	struct step step;
-	uint index;
 	uint worst; /* the round-off that the group has seen */
 };
 
@@ -67,7 +66,6 @@ INLINE void strip_fill(local struct strip *shared, global const struct lane *lan
 	shared->rows[share_of(0, CHAIN_STEP)] = lane->rows[share_of(0, CHAIN_STEP)];
 	shared->own = lane->strips[strip];
 	shared->step = step;
-	shared->index = strip;
 	shared->worst = 0;
 }
 

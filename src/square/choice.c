@@ -77,8 +77,8 @@ static int time_rounds(struct stream *stream, cl_kernel kernel, size_t groups, s
 static int time_field(struct gpu *gpu, enum backend backend, double *ret)
 {
 	const struct field field = field_make(backend, length_after(0));
-	const char *const files[] = { "square/common.cl", field_files(&field).real, "square/complex.cl",
-				      "square/rate.cl", NULL };
+	const struct field_files own = field_files(&field, gpu_device(gpu)->is_cpu);
+	const char *const files[] = { "square/common.cl", own.real, own.complex, "square/rate.cl", NULL };
 	const size_t group_size = MIN(gpu_device(gpu)->max_group_size, 128),
 		     groups = 32 * gpu_device(gpu)->compute_units;
 	char *options = field_options(&field);

@@ -101,11 +101,13 @@ struct field field_make(enum backend backend, uint32_t words)
 	return field;
 }
 
-struct field_files field_files(const struct field *field)
+struct field_files field_files(const struct field *field, bool is_cpu)
 {
 	if (field->backend == BACKEND_FP64)
-		return (struct field_files){ "square/real_fp64.cl", "square/carry_fp64.cl" };
-	return (struct field_files){ "square/real_modular.cl", "square/carry_modular.cl" };
+		return (struct field_files){ "square/real_fp64.cl",
+					     is_cpu ? "square/complex_simd.cl" : "square/complex.cl",
+					     "square/carry_fp64.cl" };
+	return (struct field_files){ "square/real_modular.cl", "square/complex.cl", "square/carry_modular.cl" };
 }
 
 /* The half of a real number that belongs to prime i. */

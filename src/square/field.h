@@ -38,10 +38,10 @@ struct field field_make(enum backend backend, uint32_t words);
 
 /* The kernel files with this field's arithmetic. */
 struct field_files {
-	const char *real, *carry;
+	const char *real, *complex, *carry;
 };
 
-struct field_files field_files(const struct field *field);
+struct field_files field_files(const struct field *field, bool is_cpu);
 
 /* Their build options, which the caller frees. */
 char *field_options(const struct field *field);

@@ -18,6 +18,8 @@ KERNEL_FILES += \
 	kernels/square/columns.cl \
 	kernels/square/common.cl \
 	kernels/square/complex.cl \
+	kernels/square/complex_simd.cl \
+	kernels/square/dft.cl \
 	kernels/square/fused.cl \
 	kernels/square/matrix.cl \
 	kernels/square/middle.cl \

@@ -94,9 +94,9 @@ static char *build_options(const struct passes *passes, const struct field *fiel
 		fprintf(out, " -DRADIX_%s=%u", name, shape->radices[stage]);
 		print_roots(out, name, field, shape->radices[stage]);
 	}
-	if (rows)
+	if (rows && plan->middle > 1)
 		print_roots(out, "MIDDLE", field, plan->middle);
-	else if (plan->segments)
+	if (!rows && plan->segments)
 		fprintf(out, " -DSEGMENTS=%u -DWIDE=%d", plan->segments, passes->narrow_factor < 3);
 	if (capability)
 		fprintf(out, " -DPTX=%u -cl-nv-maxrregcount=%u", capability, shape->registers);
@@ -110,27 +110,24 @@ static bool is_needed(const struct passes *passes, enum kernel kernel)
 {
 	if (kernel == COLUMNS_STEP || kernel == COLUMNS_STEP_WIDE)
 		return passes->plan->segments && (kernel == COLUMNS_STEP || passes->narrow_factor < 3);
-	return true;
+	return kernel < MIDDLE_FORWARD || passes->plan->middle > 1;
 }
 
 static int build(struct passes *passes, const struct field *field, bool rows)
 {
-	const struct field_files own = field_files(field);
-	const char *const column_files[] = { "square/common.cl",
-					     own.real,
-					     "square/complex.cl",
-					     "square/matrix.cl",
-					     "square/transform.cl",
-					     "square/positions.cl",
-					     own.carry,
-					     "square/words.cl",
-					     "square/columns.cl",
-					     passes->plan->segments ? "square/fused.cl" : NULL,
-					     NULL };
-	const char *const row_files[] = { "square/common.cl",    own.real,
-					  "square/complex.cl",   "square/matrix.cl",
-					  "square/transform.cl", "square/rows.cl",
-					  "square/middle.cl",    NULL };
+	const struct plan *plan = passes->plan;
+	const struct field_files own = field_files(field, gpu_device(passes->gpu)->is_cpu);
+	/* clang-format off */
+	const char *const column_files[] = {
+		"square/common.cl", own.real, own.complex, "square/dft.cl", "square/matrix.cl", "square/transform.cl",
+		"square/positions.cl", own.carry, "square/words.cl", "square/columns.cl",
+		plan->segments ? "square/fused.cl" : NULL, NULL,
+	};
+	const char *const row_files[] = {
+		"square/common.cl", own.real, own.complex, "square/dft.cl", "square/matrix.cl", "square/transform.cl",
+		"square/rows.cl", plan->middle > 1 ? "square/middle.cl" : NULL, NULL,
+	};
+	/* clang-format on */
 	struct program **program = rows ? &passes->rows : &passes->columns;
 	char *options = build_options(passes, field, rows);
 	int rc = program_lease(passes->gpu, (struct program_recipe){ rows ? row_files : column_files, options },
@@ -156,8 +153,8 @@ static int fill_buffers(struct passes *passes, const struct field *field, struct
 	int rc = 0;
 
 	*vector_push(&tables[WORST]) = 0;
-	table_twiddles(&tables[COLUMN_TWIDDLES], field, &plan->columns);
-	table_twiddles(&tables[ROW_TWIDDLES], field, &plan->rows);
+	table_twiddles(&tables[COLUMN_TWIDDLES], field, &plan->columns, false);
+	table_twiddles(&tables[ROW_TWIDDLES], field, &plan->rows, true);
 	table_turns(&tables[TURNS], field, plan);
 	table_middle(&tables[MIDDLE_TWIDDLES], field, plan);
 	for (size_t lane = 0; lane < layout.lanes; lane++) {

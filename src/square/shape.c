@@ -8,6 +8,7 @@ enum {
 	WARP = 32,
 	UNIT_REGISTERS = 65536,
 	GREATEST_LENGTH = 2304,
+	GREATEST_MIDDLE = 18,
 	/* A work item holds up to 16 values in 128 registers, or up to 24 in 168. Two groups must fit a compute unit.
 	 */
 	LIGHT_HELD = 16,
@@ -23,6 +24,7 @@ enum {
 #define WORK_NANOSECONDS 1.17  /* for an operation of a warp, when a compute unit is full */
 #define PATH_NANOSECONDS 8.2   /* for an operation that a group waits for */
 #define MIDDLE_NANOSECONDS 1.6 /* for a word and a compute unit */
+#define SPILL_FACTOR 1.3
 #define BANK_CONFLICT_FACTOR 1.1
 
 static const struct radix {
@@ -44,6 +46,13 @@ struct offer {
 	struct shape shape;
 	double nanoseconds; /* infinite if the shape does not fit */
 };
+
+/* OpenCL promises nothing between work groups; NVIDIA's own libraries rely on what the fused kernel does. The exact
+ * one would overflow the instruction cache, and runs faster in halves. */
+static bool is_fused(const struct device_info *device, const struct plan *plan)
+{
+	return device->nvidia_capability && plan->backend == BACKEND_FP64;
+}
 
 /* Of struct transform and struct strip in the kernels. */
 static uint64_t local_bytes(const struct shape *shape, bool rows)
@@ -85,9 +94,13 @@ static struct offer price(struct demand demand, const struct radix *const stages
 						  (s == 0 && !demand.rows ? CARRY_OPERATIONS : 0));
 
 		held = MAX(held, each * rounds);
-		work += operations * (device->is_cpu ? jobs : DIVIDE_UP(jobs, WARP));
+		/* A CPU's registers hold about eight values. */
+		work += operations * (device->is_cpu ? jobs * (each > 8 ? SPILL_FACTOR : 1) : DIVIDE_UP(jobs, WARP));
 		path += operations * rounds;
 	}
+	/* With a large paired radix, a first stage of several rounds makes the compiler spill. */
+	if (held > LIGHT_HELD && shape.radices[0] < shape.radices[2] * 2 && shape.radices[2] > 8 && demand.rows)
+		path *= SPILL_FACTOR;
 	shape.registers = held <= LIGHT_HELD ? LIGHT_REGISTERS : HEAVY_REGISTERS;
 	/* On a card a second plane saves little, and may cost a resident group. */
 	if (!device->is_cpu || local_bytes(&shape, demand.rows) > device->local_bytes)
@@ -95,7 +108,10 @@ static struct offer price(struct demand demand, const struct radix *const stages
 
 	/* A strip's two columns must go to one butterfly index or to two adjacent ones, and rows must pair up. */
 	const bool pairs = (demand.rows ? length / shape.radices[0] : length) % 2 == 0;
-	const bool fits = held <= most_held && 2 * shape.threads * shape.registers <= UNIT_REGISTERS &&
+	/* NVIDIA's compiler (580) puts the fused kernel's values in memory if its last stage has several rounds. */
+	const bool compiles_well =
+		demand.rows || !is_fused(device, demand.plan) || shape.threads >= 2 * length / shape.radices[2];
+	const bool fits = compiles_well && held <= most_held && 2 * shape.threads * shape.registers <= UNIT_REGISTERS &&
 			  shape.threads <= device->max_group_size &&
 			  local_bytes(&shape, demand.rows) <= device->local_bytes;
 
@@ -121,13 +137,11 @@ static struct offer best_offer(struct demand demand, uint32_t length)
 	return best;
 }
 
-/* OpenCL promises nothing between work groups; NVIDIA's own libraries rely on what the fused kernel does. The exact
- * one would overflow the instruction cache, and runs faster in halves. */
 static void choose_hand_over(const struct device_info *device, struct plan *plan)
 {
 	const uint32_t strips = plan->words / 4 / shape_length(&plan->columns);
 
-	if (!device->nvidia_capability || plan->backend != BACKEND_FP64)
+	if (!is_fused(device, plan))
 		return;
 	/* Each segment costs half a group, and helps only if groups run in several waves. */
 	plan->segments = 1;
@@ -146,6 +160,8 @@ double shapes_choose(const struct device_info *device, struct plan *plan)
 	for (size_t m = 0; m <= ARRAY_LENGTH(radices) && !(m == 1 && least < INFINITY); m++) {
 		const unsigned middle = m ? radices[m - 1].radix : 1;
 
+		if (middle > GREATEST_MIDDLE)
+			break;
 		for (uint32_t column_length = 2; column_length <= GREATEST_LENGTH; column_length += 2) {
 			const uint32_t row_length = plan->words / (2 * middle * column_length);
 

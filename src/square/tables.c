@@ -23,12 +23,15 @@ static void push_twiddles(table *out, const struct field *field, unsigned inputs
 			push_root(out, field, i * f, length);
 }
 
-void table_twiddles(table *out, const struct field *field, const struct shape *shape)
+void table_twiddles(table *out, const struct field *field, const struct shape *shape, bool rows)
 {
 	const unsigned a = shape->radices[0], b = shape->radices[1], c = shape->radices[2];
 
-	push_twiddles(out, field, b, a, a * b);
-	push_twiddles(out, field, c, a, a * b * c);
+	for (unsigned k = 0; k < a * (b + c); k++) {
+		const unsigned frequency = rows ? k % a : k / (b + c), digit = rows ? k / a : k % (b + c);
+
+		push_root(out, field, frequency * (digit < b ? digit * c : digit - b), a * b * c);
+	}
 	push_twiddles(out, field, c, b, b * c);
 }
 

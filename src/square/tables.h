@@ -7,7 +7,7 @@
 typedef VECTOR(uint64_t) table;
 
 /* Each function appends to a table. */
-void table_twiddles(table *out, const struct field *field, const struct shape *shape);       /* transform.cl */
-void table_turns(table *out, const struct field *field, const struct plan *plan);            /* rows.cl */
-void table_middle(table *out, const struct field *field, const struct plan *plan);           /* middle.cl */
-void table_lane(table *out, const struct field *field, const struct plan *plan, uint64_t p); /* words.cl */
+void table_twiddles(table *out, const struct field *field, const struct shape *shape, bool rows); /* transform.cl */
+void table_turns(table *out, const struct field *field, const struct plan *plan);                 /* rows.cl */
+void table_middle(table *out, const struct field *field, const struct plan *plan);                /* middle.cl */
+void table_lane(table *out, const struct field *field, const struct plan *plan, uint64_t p);      /* words.cl */

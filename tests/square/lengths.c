@@ -1,16 +1,27 @@
 /* Every length that the test device uses, at the greatest exponent that it takes. Prints a line for each.
  *
  * TEST_LENGTHS=LEAST..GREATEST bounds the lengths; a CPU stops at 2^16 by default.
- * TEST_SHARD=I/N takes every Nth length from the Ith on, so that N processes can share the builds. */
+ * TEST_SHARD=I/N takes every Nth length from the Ith on, so that N processes can share the builds.
+ * TEST_BLOCK=N makes the Gerbicz check one of N blocks of N squarings. */
 #include <stdio.h>
 
 #include "square/oracle.h"
+#include "square/selftest.h"
 
 #define ROUND_OFF_MARGIN 0.37 /* over the squarings here; the limit is ROUND_OFF_LIMIT */
 
-enum {
-	BLOCK = 45, /* squarings to a block, and blocks to a check */
-};
+static unsigned long block_length = 45; /* also the number of blocks */
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap fixes this name */
+typeof(engine_selftest) __wrap_engine_selftest;
+
+/* It would take twice as long as the stricter checks here. */
+int __wrap_engine_selftest(struct engine *engine, struct engine_layout layout)
+{
+	(void)engine, (void)layout;
+	return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 enum {
 	X,
@@ -36,20 +47,20 @@ static void square_twice(mpz_t value, uint64_t p)
 	mpz_clear(high);
 }
 
-/* With d the product of x after each block, the next d is x_0 * d^(2^BLOCK). */
+/* With d the product of x after each block, the next d is x_0 * d^(2^block_length). */
 static void assert_gerbicz_check(struct machine *machine, uint64_t p, const mpz_t start)
 {
 	mpz_t product;
 
 	mpz_init(product);
 	ck_ok(machine_copy(machine, PRODUCT, X));
-	for (int block = 0; block < BLOCK; block++) {
-		ck_ok(machine_square(machine, X, (uint32_t[]){ BLOCK }));
-		if (block + 1 == BLOCK)
+	for (unsigned block = 0; block < block_length; block++) {
+		ck_ok(machine_square(machine, X, (uint32_t[]){ block_length }));
+		if (block + 1 == block_length)
 			ck_ok(machine_copy(machine, BEFORE, PRODUCT));
 		ck_ok(machine_multiply(machine, PRODUCT, X));
 	}
-	ck_ok(machine_square(machine, BEFORE, (uint32_t[]){ BLOCK }));
+	ck_ok(machine_square(machine, BEFORE, (uint32_t[]){ block_length }));
 	ck_ok(machine_load(machine, X, 0, start));
 	ck_ok(machine_multiply(machine, BEFORE, X));
 	ck_ok(machine_store(machine, PRODUCT, 0, product));
@@ -82,13 +93,13 @@ static void check_length(const struct plan *plan, uint64_t p)
 	mpz_clear(value);
 }
 
-/* Reads two numbers with some punctuation between them, if the variable is set. */
-static void read_pair(const char *name, unsigned long pair[2])
+/* Reads numbers with some punctuation between them, if the variable is set. */
+static void read_numbers(const char *name, unsigned long *numbers, int count)
 {
 	char *text = getenv(name);
 
-	for (int i = 0; text && i < 2; i++)
-		pair[i] = strtoul(text + strspn(text, "./"), &text, 10);
+	for (int i = 0; text && i < count; i++)
+		numbers[i] = strtoul(text + strspn(text, "./"), &text, 10);
 }
 
 START_TEST(each_length_is_right_at_its_greatest_exponent)
@@ -98,8 +109,9 @@ START_TEST(each_length_is_right_at_its_greatest_exponent)
 	uint64_t p = length_least_exponent(length_after(0));
 	struct plan plan;
 
-	read_pair("TEST_LENGTHS", range);
-	read_pair("TEST_SHARD", shard);
+	read_numbers("TEST_LENGTHS", range, 2);
+	read_numbers("TEST_SHARD", shard, 2);
+	read_numbers("TEST_BLOCK", &block_length, 1);
 	for (; p <= MACHINE_MAX_EXPONENT && (_i == BACKEND_INTEGER || device->has_fp64); p++) {
 		ck_ok(plan_choose(device, _i, p, 0, &plan));
 		p = MIN(length_greatest_exponent(_i, plan.words), MACHINE_MAX_EXPONENT);
@@ -114,10 +126,13 @@ END_TEST
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("square/lengths");
-	TCase *tests = tcase_create("lengths");
 
-	tcase_add_loop_test(tests, each_length_is_right_at_its_greatest_exponent, BACKEND_FP64, BACKEND_INTEGER + 1);
-	tcase_set_timeout(tests, 7200);
-	suite_add_tcase(suite, tests);
+	for (enum backend backend = BACKEND_FP64; backend <= BACKEND_INTEGER; backend++) {
+		TCase *tests = tcase_create(backend_name(backend));
+
+		tcase_add_loop_test(tests, each_length_is_right_at_its_greatest_exponent, backend, backend + 1);
+		tcase_set_timeout(tests, 7200);
+		suite_add_tcase(suite, tests);
+	}
 	return suite;
 }

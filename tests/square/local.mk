@@ -11,7 +11,7 @@ tests_square_kernels_LDADD = $(TEST_LIBS)
 tests_square_kernels_LDFLAGS = $(SQUARE_WRAPS) -Wl,--wrap=buffer_lease
 tests_square_lengths_SOURCES = tests/square/lengths.c $(SQUARE_ORACLE)
 tests_square_lengths_LDADD = $(TEST_LIBS)
-tests_square_lengths_LDFLAGS = $(SQUARE_WRAPS)
+tests_square_lengths_LDFLAGS = $(SQUARE_WRAPS) -Wl,--wrap=engine_selftest
 tests_square_machine_SOURCES = tests/square/machine.c $(SQUARE_ORACLE)
 tests_square_machine_LDADD = $(TEST_LIBS)
 tests_square_machine_LDFLAGS = $(SQUARE_WRAPS)

@@ -1,0 +1,151 @@
+#!/bin/bash
+# Races "perfectd run" against PRPLL on the same card, and against GMP on the CPU.
+#
+# Usage: square.sh PERFECTD ROW...          perfectctl must lie beside PERFECTD
+#   prp       PRP at four sizes                            needs PRPLL
+#   integer   --backend integer against PRPLL's NTT        needs PRPLL
+#   ll        LL against PRP
+#   small     ll 2..50000 against GMP on every core        needs SQUARE_GMP (make bench/square_gmp)
+#   cpu       the CPU device against GMP on one core       needs SQUARE_GMP
+#
+# PRPLL names its binary. RACE_SECONDS (30) is how long our steady rate is measured, with one checkpoint in that time;
+# CHECKPOINT_SECONDS changes that. PRP_EXPONENTS and CPU_EXPONENTS replace the exponents.
+set -euo pipefail
+
+[ $# -ge 2 ] || {
+	sed -n '2,/^set/s/^# \?//p' "$0" >&2
+	exit 2
+}
+perfectd=$(realpath "$1")
+shift
+race_seconds=${RACE_SECONDS:-30}
+work=$(mktemp -d)
+trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
+
+RECORD=136279841
+# What PRPLL's tuner chose on an H100. It picks its own transform for the other exponents.
+PEER_OPTIONS=(-block 200 -use "INPLACE=1,LOADS=43542,STORES=21,MODM31=1,ZEROHACK_H=0")
+PEER_RECORD_FFT=51:512:8:512:202
+PEER_RECORD_NTT=1:512:8:512:202
+record_us=
+
+calculate() {
+	awk "BEGIN { printf \"$1\", $2 }"
+}
+
+# The CPU seconds of a process and its children.
+cpu_seconds() {
+	cat /proc/[0-9]*/stat 2>/dev/null | awk -v pid="$1" -v hertz="$(getconf CLK_TCK)" \
+		'{ own = $1; sub(/.*\) /, "") } own == pid || $2 == pid { ticks += $12 + $13 } END { print ticks / hertz }' ||
+		true
+}
+
+card_mib() {
+	nvidia-smi --query-compute-apps=used_memory --format=csv,noheader,nounits 2>/dev/null | head -n 1 | grep . || echo -
+}
+
+fraction_done() {
+	"${perfectd%/*}/perfectctl" --socket "$work/socket" --json status 2>/dev/null |
+		sed -n 's/.*"fraction":\([0-9.e-]*\).*/\1/p' | grep -v '^0\.0$' || true
+}
+
+# next_report PID: waits for the daemon's progress to change, and sets fraction and moment.
+next_report() {
+	local before
+	before=$(fraction_done)
+	until fraction=$(fraction_done) && [ -n "$fraction" ] && [ "$fraction" != "$before" ]; do
+		kill -0 "$1" 2>/dev/null || { cat "$work/log" >&2 && exit 1; }
+		sleep 0.01
+	done
+	moment=$EPOCHREALTIME
+}
+
+# our_job TEST P OPTION...: sets us, the steady microseconds an iteration, and details.
+our_job() {
+	local test=$1 p=$2 launched=$EPOCHREALTIME pid began first cpu
+	shift 2
+	rm -rf "$work/state"
+	echo "checkpoint_seconds = ${CHECKPOINT_SECONDS:-$(calculate %.1f "$race_seconds * 0.7")};" >"$work/perfectd.conf"
+	"$perfectd" --config "$work/perfectd.conf" --state-dir "$work/state" --socket "$work/socket" "$@" \
+		run "$test" "$p" "iterations=$((p - 2))" >/dev/null 2>"$work/log" &
+	pid=$!
+	next_report $pid
+	details="started in $(calculate %.1f "$moment - $launched") s"
+	sleep 1
+	next_report $pid
+	began=$moment first=$fraction cpu=$(cpu_seconds $pid)
+	sleep "$race_seconds"
+	next_report $pid
+	us=$(calculate %.1f "1e6 * ($moment - $began) / (($fraction - $first) * $p)")
+	details+=", host $(calculate %.1f%% "100 * ($(cpu_seconds $pid) - $cpu) / ($moment - $began)"), $(card_mib) MiB"
+	details+=", $(sed -n 's/.*using device [0-9]* (\(.*\))/\1/p' "$work/log")"
+	kill $pid
+	wait $pid || true
+}
+
+# peer_job P OPTION...: prints the least microseconds an iteration that PRPLL shows for 10,000 iterations.
+peer_job() {
+	local p=$1 binary
+	shift
+	binary=$(realpath "${PRPLL:?}")
+	rm -rf "$work/peer"
+	mkdir "$work/peer"
+	env -C "$work/peer" "$binary" -prp "$p" -iters 20000 -log 10000 "${PEER_OPTIONS[@]}" "$@" >"$work/peer.log" 2>&1 || true
+	sed -nE 's/.* [12]0000 [0-9a-f]{16} +([0-9.]+).*/\1/p' "$work/peer.log" | sort -n | head -n 1 | grep . ||
+		{ cat "$work/peer.log" >&2 && exit 1; }
+}
+
+race_prp() {
+	local p peer transform
+	for p in ${PRP_EXPONENTS:-$RECORD 82589933 150000001 332200007}; do
+		transform=()
+		[ "$p" != $RECORD ] || transform=(-fft "$PEER_RECORD_FFT")
+		peer=$(peer_job "$p" "${transform[@]}")
+		our_job prp "$p"
+		[ "$p" != $RECORD ] || record_us=$us
+		echo "PRP $p: $us against $peer us, $(calculate %.2fx "$peer / $us") ($details)"
+	done
+}
+
+race_integer() {
+	local peer
+	peer=$(peer_job $RECORD -fft $PEER_RECORD_NTT)
+	our_job prp $RECORD --backend integer
+	echo "PRP $RECORD, integer: $us against $peer us, $(calculate %.2fx "$peer / $us") ($details)"
+}
+
+race_ll() {
+	[ -n "$record_us" ] || { our_job prp $RECORD && record_us=$us; }
+	our_job ll $RECORD
+	echo "LL $RECORD: $us against $record_us us for PRP, $(calculate %+.1f%% "100 * ($us / $record_us - 1)") ($details)"
+}
+
+# GMP is timed at the middles of ten ranges, and charged that rate for every exponent of the range.
+race_small() {
+	local low p squarings began ours core_seconds=0
+	for low in {0..45000..5000}; do
+		p=$((low + 2500))
+		squarings=$(seq $((low + 1)) $((low + 5000)) | factor | awk 'NF == 2 { sum += $2 } END { print sum }')
+		core_seconds=$(calculate %.1f "$core_seconds + $squarings * $("${SQUARE_GMP:?}" $p 0.1) / 1e6")
+	done
+	rm -rf "$work/state"
+	began=$EPOCHREALTIME
+	"$perfectd" --state-dir "$work/state" run --found ll 2..50000 >"$work/out" 2>"$work/log"
+	ours=$(calculate %.1f "$EPOCHREALTIME - $began")
+	echo "ll 2..50000: $ours s against $core_seconds s of GMP over $(nproc) cores," \
+		"$(calculate %.1fx "$core_seconds / $(nproc) / $ours") ($(wc -l <"$work/out") primes)"
+}
+
+race_cpu() {
+	local p peer
+	for p in ${CPU_EXPONENTS:-1257787 6972593 20996011}; do
+		peer=$("${SQUARE_GMP:?}" "$p" 2)
+		our_job prp "$p" --device cpu
+		echo "PRP $p, CPU: $us us on $(nproc) cores against $peer on one," \
+			"$(calculate %.2fx "$peer / $us / $(nproc)") a core ($details)"
+	done
+}
+
+for row; do
+	"race_$row"
+done
