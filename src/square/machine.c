@@ -27,11 +27,12 @@ struct machine {
 
 static int test_kernels(struct machine *machine, const struct plan *plan)
 {
-	const struct shape *columns = &plan->columns, *rows = &plan->rows;
-	const bool noted = machine->exponents[0] >= SELFTEST_NOTED_FROM_EXPONENT;
-	char *name = xasprintf("square.passed.%s.%ux%ux%u.%u.%ux%ux%u", backend_name(plan->backend),
-			       columns->radices[0], columns->radices[1], columns->radices[2], plan->middle,
-			       rows->radices[0], rows->radices[1], rows->radices[2]);
+	const unsigned *columns = plan->columns.radices, *rows = plan->rows.radices;
+	const uint64_t p = machine->exponents[machine->layout.lanes - 1];
+	const bool noted = p >= SELFTEST_NOTED_FROM_EXPONENT;
+	char *name = xasprintf("square.passed.%s.%ux%ux%u.%u.%ux%ux%u.%u", backend_name(plan->backend), columns[0],
+			       columns[1], columns[2], plan->middle, rows[0], rows[1], rows[2],
+			       MIN(plan_narrow_factor(plan, p), 3));
 	double passed;
 	int rc = 0;
 

@@ -6,8 +6,8 @@
  * On a device, operations are queued in order and return once the work limiter has admitted their last launch. Only
  * machine_store() and machine_finish() wait for results, so a fault may surface in a later call than the one that
  * caused it. Errors:
- *   -ERANGE  round-off passed its limit. Only the two waiting calls report it, and no value computed since the last
- *            one that succeeded can be trusted: call machine_enlarge() and load the registers again.
+ *   -ERANGE  round-off passed its limit, or a word its range. Only the two waiting calls report it, and no value
+ *            computed since the last that succeeded can be trusted: call machine_enlarge() and load again.
  *   others   the device or its driver failed; all that is left is to close the machine.
  * A register or lane out of range, or a prepared register where none is allowed, is a bug and is asserted.
  * Use a machine from one thread at a time. */

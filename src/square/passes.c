@@ -215,12 +215,16 @@ void passes_close(struct passes *passes)
 int passes_set_steps(struct passes *passes, const struct step *steps, uint32_t rows)
 {
 	const size_t row_bytes = passes->lanes * sizeof(*steps);
-	int rc = stream_write(passes->stream, passes->buffers[STEPS], row_bytes, rows * row_bytes, steps);
 
-	/* Kernels leave the mailboxes empty, but a fault that did not would otherwise outlast every rollback. */
-	if (rc == 0 && passes->plan->segments && rows > 1)
-		rc = stream_zero(passes->stream, passes->buffers[MAILBOXES], 0, mailbox_bytes(passes));
-	return rc;
+	return stream_write(passes->stream, passes->buffers[STEPS], row_bytes, rows * row_bytes, steps);
+}
+
+/* Kernels leave the mailboxes empty, but a fault that did not would otherwise outlast every rollback. */
+int passes_start_carrying(struct passes *passes)
+{
+	return passes->plan->segments
+		       ? stream_zero(passes->stream, passes->buffers[MAILBOXES], 0, mailbox_bytes(passes))
+		       : 0;
 }
 
 #define BUFFER(name) ARGUMENT(passes->buffers[name])

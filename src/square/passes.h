@@ -38,6 +38,8 @@ int passes_set_steps(struct passes *passes, const struct step *steps, uint32_t r
 int passes_begin(struct passes *passes, cl_mem reg);
 int passes_rows(struct passes *passes, enum row_work work, cl_mem operand, uint32_t step);
 int passes_end(struct passes *passes, cl_mem reg, uint32_t step);
+/* Comes before the first passes_carry() of a run. */
+int passes_start_carrying(struct passes *passes);
 /* May write reg, which is the register of the run. factor is the greatest in the step. */
 int passes_carry(struct passes *passes, cl_mem reg, uint32_t step, unsigned factor);
 

@@ -260,6 +260,8 @@ static int transform_square(struct engine *engine, unsigned reg, const struct ru
 
 	int rc = operation_start(self);
 
+	if (rc == 0 && total > 1)
+		rc = passes_start_carrying(self->passes);
 	if (rc == 0)
 		rc = passes_begin(self->passes, self->registers[reg]);
 	for (uint32_t done = 0; rc == 0 && done < total;) {

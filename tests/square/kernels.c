@@ -18,7 +18,7 @@ static const struct form {
 	{ BACKEND_INTEGER, { 4, 7, 2 }, 5, { 9, 2, 4 }, .segments = 1, .lanes = 1 },
 	/* Its tripled carries need two parcels. */
 	{ BACKEND_FP64, { 2, 15, 16 }, 1, { 8, 12, 4 }, .segments = 2, .lanes = 1 },
-	{ BACKEND_FP64, { 2, 2, 2 }, 24, { 2, 2, 2 }, .lanes = 1 },
+	{ BACKEND_FP64, { 2, 2, 2 }, 18, { 2, 2, 2 }, .lanes = 1 },
 };
 
 enum {
@@ -45,7 +45,12 @@ int __wrap_buffer_lease(struct gpu *gpu, size_t bytes, cl_mem *ret)
 
 static void check_form(const struct form *form, unsigned rounds)
 {
-	const struct device_info *device = gpu_device(test_gpu());
+	struct limits limits = LIMITS_DEFAULT;
+
+	limits.kernel_ms = 1e-6; /* a slice for every squaring, as a large transform has at first */
+
+	struct gpu *gpu = test_gpu_with_limits(limits);
+	const struct device_info *device = gpu_device(gpu);
 
 	forced_plan = plan_of(form->backend, form->columns, form->middle, form->rows, form->spare_threads);
 	forced_plan.ahead = form->ahead;
@@ -57,7 +62,8 @@ static void check_form(const struct form *form, unsigned rounds)
 				  length_greatest_exponent(form->backend, forced_plan.words) };
 
 	for (size_t first = 0; first < ARRAY_LENGTH(ends); first += form->lanes)
-		check_against_oracle(form->backend, ends + first, form->lanes, rounds);
+		check_against_oracle(gpu, form->backend, ends + first, form->lanes, rounds);
+	gpu_close(gpu);
 }
 
 START_TEST(small_forms_agree_with_division)

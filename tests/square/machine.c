@@ -15,7 +15,7 @@ static struct machine *open_one(enum backend backend, uint64_t p)
 START_TEST(gmp_agrees_with_division_from_p_2_up)
 {
 	for (uint64_t p = 2; p < 200; p++)
-		check_against_oracle(BACKEND_GMP, &p, 1, test_rounds(20));
+		check_against_oracle(NULL, BACKEND_GMP, &p, 1, test_rounds(20));
 }
 END_TEST
 
@@ -26,7 +26,7 @@ START_TEST(lanes_agree_with_division)
 
 	ck_assert_uint_eq(machine_lanes(test_gpu(), backends[_i], exponents, ARRAY_LENGTH(exponents)),
 			  ARRAY_LENGTH(exponents));
-	check_against_oracle(backends[_i], exponents, ARRAY_LENGTH(exponents), test_rounds(200));
+	check_against_oracle(test_gpu(), backends[_i], exponents, ARRAY_LENGTH(exponents), test_rounds(200));
 }
 END_TEST
 

@@ -234,12 +234,12 @@ static void compare(const struct model *model)
 		}
 }
 
-void check_against_oracle(enum backend backend, const uint64_t *exponents, size_t lanes, unsigned rounds)
+void check_against_oracle(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t lanes,
+			  unsigned rounds)
 {
 	struct model model = { NULL, xcalloc(lanes, sizeof(struct lane_model)), lanes };
 
-	ck_ok(machine_open(backend == BACKEND_GMP ? NULL : test_gpu(), backend, exponents, lanes, REGISTERS,
-			   &model.machine));
+	ck_ok(machine_open(gpu, backend, exponents, lanes, REGISTERS, &model.machine));
 	ck_assert_int_eq(machine_info(model.machine).backend, backend);
 	for (size_t lane = 0; lane < lanes; lane++) {
 		struct lane_model *own = &model.lanes[lane];

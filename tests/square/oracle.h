@@ -17,7 +17,8 @@ void oracle_reduce(mpz_t value, uint64_t p);
 void assert_lane(struct machine *machine, unsigned reg, size_t lane, uint64_t p, const mpz_t expected);
 
 /* Opens a machine, asserts which back end it got, and checks it through each operation, then rounds random ones. */
-void check_against_oracle(enum backend backend, const uint64_t *exponents, size_t lanes, unsigned rounds);
+void check_against_oracle(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t lanes,
+			  unsigned rounds);
 
 /* A plan for the test device. Its threads are the fewest that the radices allow, plus spare_threads. */
 struct plan plan_of(enum backend backend, const unsigned columns[3], unsigned middle, const unsigned rows[3],
