@@ -144,12 +144,16 @@ race_short() {
 	short_job 140000000 158826337 1 52 50
 }
 
+# Both sides by CPU time, which a busy machine does not distort. These k lie in 76..77; a first run builds the kernels.
 race_cpu() {
-	local baseline
-	baseline=$("${TRIAL_GMP:?}" 140000041 76 "$peer_seconds")
-	our_long_job 140000041 76 77 --device cpu
-	echo "M140000041 76..77, CPU: $rate against $baseline GHz-days/day, $(calculate %.1fx "$rate / $baseline")" \
-		"(${details%%, host*})"
+	local p=140000041 k=300000000000000 count=20000000000 TIMEFORMAT='%U + %S' baseline seconds
+	baseline=$("${TRIAL_GMP:?}" $p $k "$peer_seconds")
+	rm -rf "$work/state"
+	"$perfectd" --state-dir "$work/state" --device cpu run factor $p "k=$((k - 1000))..$((k - 1))" >/dev/null
+	seconds=$({ time "$perfectd" --state-dir "$work/state" --device cpu run factor $p "k=$k..$((k + count - 1))" \
+		&>/dev/null; } 2>&1)
+	echo "M$p 76..77, CPU: $(calculate %.0f "$count / ($seconds) / 1e6") against $(calculate %.1f "$baseline / 1e6")" \
+		"million k for each second of CPU time, $(calculate %.1fx "$count / ($seconds) / $baseline")"
 }
 
 time_tiny() {

@@ -1,97 +1,71 @@
-/* The baseline for a CPU device: mpz_powm on the candidates that its sieve leaves, on every core. The sieve is not
- * timed. Prints GHz-days per day.
+/* The baseline for a CPU device: mpz_powm on the candidates that its sieve leaves. The sieve is not timed. Prints the
+ * values of k that this covers in a second of CPU time.
  *
- * Usage: trial_gmp EXPONENT LEVEL SECONDS */
-#include <pthread.h>
+ * Usage: trial_gmp EXPONENT FIRST_K SECONDS */
 #include <stdio.h>
-#include <unistd.h>
+#include <time.h>
 
-#include "arith/candidates.h"
 #include "common/wide.h"
 #include "trial/host.h"
 #include "trial/outfit.h"
-#include "trial/trial.h"
 
 enum {
 	BLOCK_BITS = 1 << 18
 };
 
-static uint64_t exponent;
-static double seconds;
-static VECTOR(u128) survivors;
+typedef VECTOR(u128) candidate_list;
 
-/* Fills survivors from the first row of a full segment, and returns the credit for each. */
-static double sieve_one_row(unsigned level)
+/* Lists the survivors of one row of a full segment, and returns the row's share of its k. */
+static double sieve_one_row(uint64_t p, u128 k, candidate_list *survivors)
 {
+	static bool struck[BLOCK_BITS];
 	struct sieve sieve;
 	struct batch batch = { 0 };
-	bool *struck = xcalloc(BLOCK_BITS, sizeof(*struck));
-	const u128 k = first_k_from_bits(exponent, level);
 
 	sieve_init(&sieve, BLOCK_BITS, CPU_SIEVE_LIMIT);
 
-	const uint32_t length =
-		batch_add(&batch, &sieve, 0x1p60, 0, exponent, k, first_k_from_bits(exponent, level + 1));
+	const uint32_t length = batch_add(&batch, &sieve, 0x1p60, 0, p, k, U128_MAX);
+	const double share = (double)length / (double)batch.rows.count;
 	const struct progression row = batch_row(&batch, 0);
 
 	host_sieve(row, sieve.primes, batch.segments.items[0].primes, struck);
 	for (uint32_t j = 0; j < row.length; j++)
 		if (!struck[j])
-			*vector_push(&survivors) = row.first + j * row.stride;
-
-	const double credit = trial_ghz_days(exponent, k, k + length) / (double)(batch.rows.count * survivors.count);
-
-	free(struck);
+			*vector_push(survivors) = row.first + j * row.stride;
 	batch_clear(&batch);
 	sieve_clear(&sieve);
-	return credit;
+	return share;
 }
 
-static void *power_for_a_while(void *ret_per_second)
+static double cpu_seconds(void)
 {
-	const double began = monotonic_seconds();
-	double count = 0;
-	mpz_t two, q, power;
-
-	mpz_init_set_ui(two, 2);
-	mpz_inits(q, power, NULL);
-	while (monotonic_seconds() < began + seconds) {
-		VECTOR_FOREACH(survivor, &survivors) {
-			u128_to_mpz(q, *survivor);
-			mpz_powm_ui(power, two, exponent, q);
-		}
-		count += (double)survivors.count;
-	}
-	*(double *)ret_per_second = count / (monotonic_seconds() - began);
-	mpz_clears(two, q, power, NULL);
-	return NULL;
+	return (double)clock() / CLOCKS_PER_SEC;
 }
 
 int main(int argc, char **argv)
 {
-	if (argc != 4) {
-		fputs("Usage: trial_gmp EXPONENT LEVEL SECONDS\n", stderr);
+	candidate_list survivors = { 0 };
+	u128 k;
+
+	if (argc != 4 || !u128_from_text(argv[2], &k)) {
+		fputs("Usage: trial_gmp EXPONENT FIRST_K SECONDS\n", stderr);
 		return 2;
 	}
-	exponent = strtoull(argv[1], NULL, 10);
-	seconds = strtod(argv[3], NULL);
 
-	const double credit = sieve_one_row(strtoul(argv[2], NULL, 10));
-	const long cores = sysconf(_SC_NPROCESSORS_ONLN);
-	struct {
-		pthread_t thread;
-		double per_second;
-	} *loops = xcalloc(cores, sizeof(*loops));
-	double per_second = 0;
+	const uint64_t p = strtoull(argv[1], NULL, 10);
+	const double k_per_row = sieve_one_row(p, k, &survivors), began = cpu_seconds();
+	unsigned rows = 0;
+	mpz_t two, q, power;
 
-	for (long i = 0; i < cores; i++)
-		if (pthread_create(&loops[i].thread, NULL, power_for_a_while, &loops[i].per_second) != 0)
-			abort();
-	for (long i = 0; i < cores; i++) {
-		pthread_join(loops[i].thread, NULL);
-		per_second += loops[i].per_second;
-	}
-	printf("%.3f\n", per_second * credit * 86400);
-	free(loops);
+	mpz_init_set_ui(two, 2);
+	mpz_inits(q, power, NULL);
+	for (; cpu_seconds() < began + strtod(argv[3], NULL); rows++)
+		VECTOR_FOREACH(survivor, &survivors) {
+			u128_to_mpz(q, *survivor);
+			mpz_powm_ui(power, two, p, q);
+		}
+	printf("%.0f\n", rows * k_per_row / (cpu_seconds() - began));
+	mpz_clears(two, q, power, NULL);
+	vector_free(&survivors);
 	return 0;
 }
