@@ -125,7 +125,7 @@ int backup_start(sd_event *event, struct store *store, int socket)
 	if (sender > 0)
 		return fail(-EBUSY, "another backup is under way");
 
-	char *snapshot = xasprintf("%s/snapshot", store_directory(store));
+	char *snapshot = xasprintf("%s/" STORE_DATA_FILE ".snapshot", store_directory(store));
 	int rc = take_snapshot(store, snapshot);
 
 	if (rc == 0 && (sender = fork()) == 0)

@@ -317,10 +317,22 @@ int command_run(struct service *service, struct exchange *exchange)
 	return refuse(exchange, fail(-EINVAL, "unknown command '%s'", text_abbreviate(name).text));
 }
 
+/* A job that is parked or removed fails the request, but only after the results of the others. */
+static int continue_feed(struct exchange *exchange)
+{
+	const int status = feed_read(exchange->feed, exchange->items);
+
+	if (status == -ECANCELED && !exchange->late_failure)
+		exchange->late_failure = xstrdup(failure_text());
+	if (status == FEED_ENDED && exchange->late_failure)
+		return fail(-ECANCELED, "%s", exchange->late_failure);
+	return status == -ECANCELED ? FEED_MORE : status;
+}
+
 int exchange_continue(struct exchange *exchange)
 {
 	if (exchange->feed)
-		return feed_read(exchange->feed, exchange->items);
+		return continue_feed(exchange);
 
 	const int rc = survey_step(exchange->survey);
 
@@ -336,5 +348,6 @@ void exchange_clear(struct exchange *exchange)
 	json_decref(exchange->reply);
 	feed_free(exchange->feed);
 	survey_free(exchange->survey);
+	free(exchange->late_failure);
 	*exchange = (struct exchange){ 0 };
 }

@@ -14,6 +14,7 @@ struct exchange {
 	struct feed *feed;
 	struct survey *survey; /* whose result joins the reply */
 	json_t *reply;
+	char *late_failure;
 	enum exit_status failure_status;
 	bool handed_over; /* another process has the socket now */
 };

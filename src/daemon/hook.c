@@ -17,7 +17,7 @@ enum {
 
 void hook_post(struct hook *hook, const json_t *event)
 {
-	if (hook->waiting.count < WAITING_BYTES_MAX || strcmp(json_text_at(event, "event"), "prime") == 0)
+	if (hook->waiting.count < WAITING_BYTES_MAX || json_object_get(event, "result"))
 		buffer_add_json_line(&hook->waiting, event);
 	else
 		hook->dropped++;

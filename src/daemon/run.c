@@ -1,6 +1,9 @@
 /* `perfectd run`: the service with one job, its results on standard output and its progress on standard error. */
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cluster/shard.h"
@@ -18,12 +21,16 @@
 #define PLAIN_LINE_SECONDS 5.0
 
 enum {
-	READS_PER_TURN = 16
+	READS_PER_TURN = 16,
+	PATIENCE_MS = 100,
 };
 
 struct run {
 	struct feed *feed;
-	bool json, on_terminal, bar_shown, ended, failed;
+	FILE *output; /* writes to text */
+	char *text;
+	size_t size;
+	bool json, on_terminal, bar_shown, cut_off, ended, failed;
 	double next_progress;
 };
 
@@ -51,20 +58,40 @@ static void show_progress(struct run *run, const struct service *service)
 	json_decref(status);
 }
 
+/* A reader that has stopped holds up the run, but not its end: -EINTR. A pipe that has room takes PIPE_BUF at once. */
+static int write_output(const char *text, size_t size)
+{
+	struct stat output;
+	const size_t most = fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) ? size : PIPE_BUF;
+
+	while (size > 0) {
+		const bool ready = poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT }, 1, PATIENCE_MS) > 0;
+		const ssize_t written = ready ? write(STDOUT_FILENO, text, MIN(size, most)) : 0;
+
+		if (written < 0 && errno != EAGAIN)
+			return fail_errno("cannot write the results");
+		if (!ready && service_stop_is_pending())
+			return -EINTR;
+		text += MAX(written, 0);
+		size -= MAX(written, 0);
+	}
+	return 0;
+}
+
 static int print_results(struct run *run)
 {
 	json_t *lines = json_array(), *line;
 	const int status = feed_read(run->feed, lines);
 	size_t index;
 
-	if (json_array_size(lines) > 0)
-		wipe_bar(run);
+	rewind(run->output);
 	json_array_foreach(lines, index, line)
-		result_print(stdout, line, run->json);
+		result_print(run->output, line, run->json);
 	json_decref(lines);
-	if (fflush(stdout) != 0)
-		return fail_errno("cannot write the results");
-	return status;
+	fflush(run->output);
+	if (run->size > 0)
+		wipe_bar(run);
+	return (run->size > 0 ? write_output(run->text, run->size) : 0) ?: status;
 }
 
 static void observe(struct service *service, void *userdata)
@@ -72,10 +99,13 @@ static void observe(struct service *service, void *userdata)
 	struct run *run = userdata;
 	int status = FEED_MORE;
 
-	if (run->ended)
+	if (run->ended || run->cut_off)
 		return;
 	for (unsigned i = 0; i < READS_PER_TURN && status == FEED_MORE; i++)
 		status = print_results(run);
+	run->cut_off = status == -EINTR;
+	if (run->cut_off)
+		return;
 	if (status < 0 && status != -EPIPE)
 		log_error("%s", failure_text());
 	run->failed |= status < 0;
@@ -127,6 +157,17 @@ static int queue_and_run(struct service *service, struct run *run, job_list *job
 	return rc < 0 ? rc : service_loop(service);
 }
 
+/* So that a shell script stops too. */
+static void die_of(int signal)
+{
+	sigset_t only;
+
+	sigemptyset(&only);
+	sigaddset(&only, signal);
+	raise(signal);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
+
 static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs, json_t *shard)
 {
 	struct run run = { .json = invocation->json, .on_terminal = isatty(STDERR_FILENO) };
@@ -135,6 +176,7 @@ static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs, 
 
 	invocation->config = (struct config){ 0 };
 	run.next_progress = began + (run.on_terminal ? BAR_SECONDS : PLAIN_LINE_SECONDS);
+	run.output = xmemstream(&run.text, &run.size);
 	service_block_signals();
 
 	int rc = service_open(&service);
@@ -151,16 +193,14 @@ static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs, 
 			 service.config.state_dir);
 	else if (!run.failed && monotonic_seconds() - began >= 1)
 		log_info("done in %s", text_duration(monotonic_seconds() - began).text);
+	if (run.ended && !run.failed)
+		queue_end_run(&service.queue);
 	feed_free(run.feed);
+	fclose(run.output);
+	free(run.text);
 	service_close(&service);
-	if (service.stop_signal == SIGINT && !run.ended) { /* A shell script stops only if we die of it. */
-		sigset_t interrupt;
-
-		sigemptyset(&interrupt);
-		sigaddset(&interrupt, SIGINT);
-		raise(SIGINT);
-		sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
-	}
+	if (service.stop_signal && service.stop_signal != SIGTERM && !run.ended)
+		die_of(service.stop_signal);
 	return rc < 0 || run.failed ? EXIT_FAILED : EXIT_DONE;
 }
 

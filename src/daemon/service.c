@@ -103,7 +103,7 @@ static void on_event(void *userdata, json_t *event, bool in_sweep)
 
 	if (strcmp(kind, "fault") == 0) {
 		log_about(subject, LOG_WARNING, "%s", json_text_at(event, "message"));
-	} else if (service->is_daemon && strcmp(kind, "prime") == 0) {
+	} else if (service->is_daemon && json_object_get(event, "result")) {
 		char *text = result_text(json_object_get(event, "result"));
 
 		log_about(subject, LOG_NOTICE, "%s", text);
@@ -192,12 +192,32 @@ static int on_signal(sd_event_source *source, const struct signalfd_siginfo *inf
 	return 0;
 }
 
+/* As under nohup. */
+static bool is_ignored(int signal)
+{
+	struct sigaction action;
+
+	return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool service_stop_is_pending(void)
+{
+	bool asked = false;
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (size_t i = 0; i < ARRAY_LENGTH(handled_signals); i++)
+		asked |= sigismember(&pending, handled_signals[i]) && !is_ignored(handled_signals[i]);
+	return asked;
+}
+
 static int open_loop(struct service *service)
 {
 	int rc = sd_event_new(&service->event);
 
 	for (size_t i = 0; i < ARRAY_LENGTH(handled_signals) && rc >= 0; i++)
-		rc = sd_event_add_signal(service->event, NULL, handled_signals[i], on_signal, service);
+		if (service->is_daemon || !is_ignored(handled_signals[i]))
+			rc = sd_event_add_signal(service->event, NULL, handled_signals[i], on_signal, service);
 	if (rc >= 0)
 		rc = sd_event_set_watchdog(service->event, service->is_daemon);
 	return rc < 0 ? fail(rc, "cannot start the event loop: %s", strerror(-rc)) : 0;

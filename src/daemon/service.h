@@ -32,6 +32,8 @@ int service_open(struct service *service);
 /* Runs until service_stop or a signal, and the checkpoints that follow. */
 int service_loop(struct service *service);
 void service_stop(struct service *service);
+/* Whether a signal waits that will stop a run, once the loop turns. */
+bool service_stop_is_pending(void);
 void service_close(struct service *service);
 
 /* Reads the config again and applies it; a bad one changes nothing. */

@@ -8,6 +8,7 @@
 #include "arith/candidates.h"
 #include "arith/split.h"
 #include "common/failure.h"
+#include "common/log.h"
 #include "common/number.h"
 
 /* From here on a sieve's set-up takes longer than the event loop can wait, and primes are found by testing. */
@@ -46,6 +47,19 @@ static char *strip_notation(char *text)
 	return text + (toupper((unsigned char)*text) == 'M');
 }
 
+/* 5,107 is M5107 by the rule, but could be meant as M5 and M107. */
+static void warn_if_like_a_list(const char *text)
+{
+	bool primes = number_is_grouped(text) && strchr(text, ',');
+
+	for (const char *group = text; primes && group; group = strchr(group, ',')) {
+		group += *group == ',';
+		primes = *group != '0' && is_prime_u128(strtoul(group, NULL, 10));
+	}
+	if (primes)
+		log_warning("%s is read as one number; for a list, put spaces between the numbers", text);
+}
+
 static int add_item(void *set, char *text)
 {
 	const char *number = strip_notation(text);
@@ -64,6 +78,7 @@ static int add_item(void *set, char *text)
 		*vector_push((exponent_set *)set) = (struct exponent_range){ (uint64_t)first, (uint64_t)last };
 	else if (!is_range)
 		return refuse_composite((uint64_t)first, number);
+	warn_if_like_a_list(number);
 	return 0;
 }
 

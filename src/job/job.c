@@ -55,7 +55,7 @@ static const struct option_rule {
 	[OPTION_ITERATIONS] = { "iterations", NUMBER, PRP | LL, 1, UINT32_MAX },
 	[OPTION_SHIFT] = { "shift", NUMBER, LL, 0, UINT32_MAX },
 	[OPTION_AGAIN] = { "again", FLAG, ANY },
-	[OPTION_PRIORITY] = { "priority", NUMBER, ANY, 1, 9 },
+	[OPTION_PRIORITY] = { "priority", NUMBER, ANY, 1, PRIORITY_MAX },
 };
 
 const char *job_nearest_verb(const char *word)
@@ -184,6 +184,8 @@ static int check_factor_range(const struct job *job, uint64_t largest)
 	const struct job_option *bits = &job->options[OPTION_BITS], *k = &job->options[OPTION_K];
 	const u128 k_limit = first_k_from_bits(largest, CANDIDATE_BITS_MAX);
 
+	if (job->verb == JOB_FACTOR && job->terms.trial_bits >= CANDIDATE_BITS_MAX)
+		return fail(-EINVAL, "trial factoring ends at 2^%d", CANDIDATE_BITS_MAX);
 	if (bits->given && k->given)
 		return fail(-EINVAL, "give bits= or k=, not both");
 	if (bits->given && MAX(bits->low, 1) >= bits->high)

@@ -60,7 +60,8 @@ struct job {
 };
 
 enum {
-	JOB_TEXT_MAX = 32 << 20
+	JOB_TEXT_MAX = 32 << 20,
+	PRIORITY_MAX = 9,
 };
 
 /* -EINVAL names the word and the cause. @FILE is read only with open_files; the text holds its exponents. */

@@ -72,8 +72,11 @@ static bool search_next(const struct plan *plan, const struct facts *facts, stru
 	const bool has_prp = has_verdict(plan, facts, WORKTYPE_PRP, NULL);
 	const bool has_ll = has_verdict(plan, facts, WORKTYPE_LL, NULL);
 
-	if (facts->factors.count > 0 ||
-	    (!has_prp && !has_ll && !job_has(plan->job, OPTION_AGAIN) && others_rule_out(facts)))
+	if (facts->factors.count > 0) /* With `again`, trial factoring finds it anew if it found it before. */
+		return job_has(plan->job, OPTION_AGAIN) &&
+		       mpz_sizeinbase(facts->factors.items->value, 2) <= trial_depth(facts) &&
+		       trial_next(plan, facts, 1, trial_depth(facts), step);
+	if (!has_prp && !has_ll && !job_has(plan->job, OPTION_AGAIN) && others_rule_out(facts))
 		return false;
 	if (p > MACHINE_MAX_EXPONENT)
 		return trial_next(plan, facts, 1, trial_usual_depth(p), step);

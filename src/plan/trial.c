@@ -116,13 +116,15 @@ static json_t *begin_line(const struct facts *facts, struct k_range range)
 	return line;
 }
 
-static json_t *end_line(const struct facts *facts, json_t *line)
+static json_t *end_line(const struct facts *facts, struct k_range range, json_t *line)
 {
 	const bool ran = facts->trial_time != 0; /* else no candidate lay in the range */
 
 	json_object_set_new_nocheck(line, "rangecomplete", json_true());
-	json_object_set_new_nocheck(line, "backend",
-				    json_string_nocheck(backend_name(ran ? facts->trial_backend : BACKEND_GMP)));
+	json_object_set_new_nocheck(
+		line, "backend",
+		json_string_nocheck(
+			backend_name(ran && facts->covered.count > 0 ? facts_backend(facts, range) : BACKEND_GMP)));
 	result_stamp(line, ran ? facts->trial_time : time(NULL));
 	return line;
 }
@@ -133,16 +135,17 @@ static json_t *line_by_k(const struct facts *facts, struct k_range range)
 
 	json_object_set_new_nocheck(line, "klo", json_string_nocheck(u128_text(range.begin).digits));
 	json_object_set_new_nocheck(line, "khi", json_string_nocheck(u128_text(range.end - 1).digits));
-	return end_line(facts, line);
+	return end_line(facts, range, line);
 }
 
 static json_t *line_by_bits(const struct facts *facts, unsigned low_bits, unsigned high_bits)
 {
-	json_t *line = begin_line(facts, range_of_bits(facts->exponent, low_bits, high_bits));
+	const struct k_range range = range_of_bits(facts->exponent, low_bits, high_bits);
+	json_t *line = begin_line(facts, range);
 
 	json_object_set_new_nocheck(line, "bitlo", json_integer(low_bits));
 	json_object_set_new_nocheck(line, "bithi", json_integer(high_bits));
-	result_add_trial_checksum(end_line(facts, line));
+	result_add_trial_checksum(end_line(facts, range, line));
 	return line;
 }
 

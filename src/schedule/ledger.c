@@ -7,6 +7,7 @@
 #include "common/json.h"
 #include "common/wide.h"
 #include "plan/result.h"
+#include "plan/verdict.h"
 #include "schedule/residue_files.h"
 #include "store/facts_record.h"
 
@@ -94,9 +95,8 @@ static void post_span(struct posting *posting, const struct covered_span *span)
 
 	if (!facts)
 		return;
-	k_ranges_add(&facts->covered, range);
+	facts_cover(facts, range, span->backend);
 	facts->trial_time = posting->now;
-	facts->trial_backend = span->backend;
 	if (job_has(&job->job, OPTION_AGAIN)) {
 		drop_stale_passes(posting->store, facts);
 		facts_cover_again(facts, job->id, range);
@@ -135,7 +135,8 @@ static void post_outcome(struct posting *posting, const struct exponent_note *no
 				      note->exponent));
 	if (strcmp(json_text_at(line, "status"), "P") == 0 && !json_object_get(line, "known-factors") &&
 	    !json_object_get(line, "proof")) /* The verdict came before its proof. */
-		announce(posting, "prime", note->exponent, "result", json_incref(line));
+		announce(posting, outcome_is(line, WORKTYPE_LL) ? "prime" : "probable prime", note->exponent, "result",
+			 json_incref(line));
 	json_decref(line);
 }
 

@@ -4,5 +4,5 @@
 #include "search/report.h"
 
 /* Commits the report, the job's cursor and the work done in one transaction. On success, appends to events what is
- * news: objects whose "event" is "factor", "prime" or "fault". */
+ * news: objects whose "event" is "factor", "probable prime", "prime" or "fault". */
 int ledger_commit(struct queue *queue, struct assignment *assignment, const struct report *report, json_t *events);

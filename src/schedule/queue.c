@@ -27,13 +27,17 @@ static bool is_indexed(const struct queued_job *job)
 	return job->state < JOB_DONE || (job->state == JOB_DONE && job->origin == FROM_CONFIG);
 }
 
-static void link_pending(struct job_chain *chain, struct queued_job *job)
+static void link_pending(struct queue *queue, struct queued_job *job)
 {
-	struct queued_job *before = TAILQ_LAST(chain, job_chain);
+	struct job_chain *chain = &queue->chains[JOB_PENDING];
+	const unsigned priority = queued_job_priority(job);
+	struct queued_job *before = NULL;
 
-	while (before && (queued_job_priority(before) != queued_job_priority(job)
-				  ? queued_job_priority(before) < queued_job_priority(job)
-				  : before->id > job->id))
+	for (unsigned level = priority; level <= PRIORITY_MAX && !before; level++)
+		before = queue->last_pending[level];
+	if (!queue->last_pending[priority] || queue->last_pending[priority]->id < job->id)
+		queue->last_pending[priority] = job;
+	while (before && queued_job_priority(before) == priority && before->id > job->id)
 		before = TAILQ_PREV(before, job_chain, link);
 	if (before)
 		TAILQ_INSERT_AFTER(chain, before, job, link);
@@ -41,12 +45,21 @@ static void link_pending(struct job_chain *chain, struct queued_job *job)
 		TAILQ_INSERT_HEAD(chain, job, link);
 }
 
+static void unlink_job(struct queue *queue, struct queued_job *job)
+{
+	struct queued_job *before = TAILQ_PREV(job, job_chain, link);
+	const unsigned priority = queued_job_priority(job);
+
+	if (queue->last_pending[priority] == job)
+		queue->last_pending[priority] = before && queued_job_priority(before) == priority ? before : NULL;
+	TAILQ_REMOVE(&queue->chains[job->state], job, link);
+	queue->counts[job->state]--;
+}
+
 static void set_state(struct queue *queue, struct queued_job *job, enum job_state state)
 {
-	if (job->state != JOB_REMOVED) {
-		TAILQ_REMOVE(&queue->chains[job->state], job, link);
-		queue->counts[job->state]--;
-	}
+	if (job->state != JOB_REMOVED)
+		unlink_job(queue, job);
 
 	struct queued_job **indexed = tfind(job, &queue->by_text, compare_jobs);
 
@@ -60,7 +73,7 @@ static void set_state(struct queue *queue, struct queued_job *job, enum job_stat
 	if (state == JOB_REMOVED)
 		return;
 	if (state == JOB_PENDING)
-		link_pending(&queue->chains[state], job);
+		link_pending(queue, job);
 	else
 		TAILQ_INSERT_TAIL(&queue->chains[state], job, link);
 	queue->counts[state]++;
@@ -290,29 +303,36 @@ void queue_park(struct queue *queue, struct queued_job *job, const char *reason)
 	store_commit(queue->store);
 }
 
-static void drop_oldest_done(struct queue *queue)
-{
-	struct queued_job *job;
-	size_t kept = 0;
-
-	TAILQ_FOREACH_REVERSE(job, &queue->chains[JOB_DONE], job_chain, link)
-		if (job->origin == FROM_CLIENT && ++kept > DONE_JOBS_KEPT) {
-			erase(queue, job);
-			forget(queue, job);
-			return;
-		}
-}
-
 void queue_finish(struct queue *queue, struct queued_job *job)
 {
 	move_cursor(job, UINT64_MAX);
 	set_state(queue, job, JOB_DONE);
-	if (job->origin == FROM_RUN)
-		erase(queue, job);
-	else
+	if (job->origin != FROM_RUN) /* A run looks at its jobs afresh. */
 		save_state(queue, job, JOB_DONE);
-	if (job->origin == FROM_CLIENT)
-		drop_oldest_done(queue);
+}
+
+void queue_commit_finished(struct queue *queue)
+{
+	struct queued_job *job = TAILQ_FIRST(&queue->chains[JOB_DONE]), *next;
+
+	/* Whoever still refers to a job is reading its results, and will read those of the later ones. */
+	for (size_t newer = queue->counts[JOB_DONE];
+	     newer > DONE_JOBS_KEPT && job->references == 1 && job->origin != FROM_RUN; newer--, job = next) {
+		next = TAILQ_NEXT(job, link);
+		if (job->origin == FROM_CLIENT) {
+			erase(queue, job);
+			forget(queue, job);
+		}
+	}
+	store_commit(queue->store);
+}
+
+void queue_end_run(struct queue *queue)
+{
+	const struct queued_job *job;
+
+	TAILQ_FOREACH(job, &queue->chains[JOB_DONE], link)
+		erase(queue, job);
 	store_commit(queue->store);
 }
 

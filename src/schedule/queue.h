@@ -44,6 +44,7 @@ struct queue {
 	struct store *store;
 	struct job_chain chains[JOB_REMOVED]; /* by state; the pending ones by priority, then by age */
 	size_t counts[JOB_REMOVED];
+	struct queued_job *last_pending[PRIORITY_MAX + 1];
 	void *by_text; /* the jobs that are not done, and all from the config */
 	uint64_t next_id;
 };
@@ -68,6 +69,10 @@ int queue_retry(struct queue *queue, struct queued_job *job);
 
 void queue_park(struct queue *queue, struct queued_job *job, const char *reason);
 void queue_finish(struct queue *queue, struct queued_job *job);
+/* Must follow one or more calls of queue_finish. Drops the oldest jobs that are done. */
+void queue_commit_finished(struct queue *queue);
+/* Erases the jobs of a run whose results have all been given, so that `again` computes anew next time. */
+void queue_end_run(struct queue *queue);
 /* Makes the job look at its exponents again from p on. */
 void queue_rewind(struct queue *queue, struct queued_job *job, uint64_t p);
 

@@ -1,6 +1,7 @@
 #include "schedule/residue_files.h"
 
 #include <dirent.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "store/facts_record.h"
@@ -75,6 +76,11 @@ void residue_files_remove(const struct store *store, json_t *names)
 	}
 }
 
+static bool is_ours(const char *name)
+{
+	return fnmatch("M[0-9]*-*.residue*", name, 0) == 0 || fnmatch("M[0-9]*-*.points*", name, 0) == 0;
+}
+
 void residue_files_sweep(struct store *store)
 {
 	char *path = xasprintf("%s/" RESIDUE_DIRECTORY, store_directory(store));
@@ -83,7 +89,7 @@ void residue_files_sweep(struct store *store)
 
 	if (directory && collect(store, needed, true) == 0)
 		for (const struct dirent *entry; (entry = readdir(directory));)
-			if (!json_object_get(needed, entry->d_name))
+			if (is_ours(entry->d_name) && !json_object_get(needed, entry->d_name))
 				unlinkat(dirfd(directory), entry->d_name, 0);
 	if (directory)
 		closedir(directory);

@@ -14,8 +14,10 @@ enum {
 	JOBS_IN_VIEW = 32, /* so that a turn of the loop does not grow with the queue */
 };
 
-/* About what it costs to start a device and test it. */
+/* About what it costs to start a device and test it. Smaller jobs stay on the host until they add up to this much;
+ * from then on the devices take them too, unless a task would cost more than it saves. */
 #define HOST_LIMIT_SECONDS 0.5
+#define TASK_OVERHEAD_SECONDS 0.002
 #define LONG_TASK_SECONDS 60.0
 #define STOP_SECONDS 30.0
 #define SHUTDOWN_SECONDS 2.25
@@ -27,7 +29,7 @@ void scheduler_announce(struct scheduler *scheduler, json_t *event, bool in_swee
 
 	scheduler->factors_found += strcmp(kind, "factor") == 0;
 	scheduler->faults += strcmp(kind, "fault") == 0;
-	scheduler->primes_found += strcmp(json_text_at(json_object_get(event, "result"), "worktype"), "LL") == 0;
+	scheduler->primes_found += strcmp(kind, "prime") == 0;
 	scheduler->listener.event(scheduler->listener.userdata, event, in_sweep);
 	json_decref(event);
 }
@@ -40,6 +42,7 @@ void scheduler_wake(struct scheduler *scheduler)
 static void advance_jobs(struct scheduler *scheduler)
 {
 	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
+	const size_t pending = scheduler->queue->counts[JOB_PENDING];
 
 	for (unsigned seen = 0; job && seen < JOBS_IN_VIEW; seen++, job = next) {
 		const int rc = assignment_advance(scheduler->queue->store, job);
@@ -53,6 +56,13 @@ static void advance_jobs(struct scheduler *scheduler)
 			scheduler_wake(scheduler);
 		if (rc > 0)
 			break;
+	}
+	if (scheduler->queue->counts[JOB_PENDING] < pending)
+		queue_commit_finished(scheduler->queue);
+	if (scheduler->queue->counts[JOB_PENDING] == 0) {
+		scheduler->host_seconds = 0;
+		free(scheduler->store_fault);
+		scheduler->store_fault = NULL;
 	}
 }
 
@@ -71,7 +81,9 @@ static struct appetite appetite_of(const struct scheduler *scheduler, const stru
 	if (roster_host_does_all(scheduler))
 		appetite.host_limit_seconds = INFINITY;
 	else if (config->backend == BACKEND_AUTO && !config->devices)
-		appetite.host_limit_seconds = HOST_LIMIT_SECONDS;
+		appetite.host_limit_seconds = appetite.on_host || scheduler->host_seconds < HOST_LIMIT_SECONDS
+						      ? HOST_LIMIT_SECONDS
+						      : TASK_OVERHEAD_SECONDS;
 	return appetite;
 }
 
@@ -154,9 +166,14 @@ static void hand_out(struct scheduler *scheduler, size_t depth, double now)
 
 		struct assignment *assignment = find_work(scheduler, slot, 0, NULL);
 
+		if (assignment && !slot->device && !assignment->stage->host_only)
+			scheduler->host_seconds += assignment->host_seconds;
 		if (assignment)
 			slot_assign(slot, assignment);
 	}
+	if (scheduler->host_seconds >= HOST_LIMIT_SECONDS && !scheduler->inventory &&
+	    scheduler->queue->counts[JOB_PENDING] > 1)
+		roster_scan(scheduler);
 }
 
 static void cancel_unwanted(struct scheduler *scheduler)
@@ -174,12 +191,13 @@ static void cancel_unwanted(struct scheduler *scheduler)
 	}
 }
 
-static int on_dispatch(sd_event_source *source, void *userdata)
+/* A timer that is always due. A deferred source that wakes itself would go ahead of every client and signal. */
+static int on_dispatch(sd_event_source *source, uint64_t due, void *userdata)
 {
 	struct scheduler *scheduler = userdata;
 	const double now = monotonic_seconds();
 
-	(void)source;
+	(void)source, (void)due;
 	advance_jobs(scheduler);
 	cancel_unwanted(scheduler);
 	if (!scheduler->paused && !scheduler->stopping && now >= scheduler->resume_at) {
@@ -211,7 +229,8 @@ int scheduler_start(struct scheduler *scheduler)
 	TAILQ_INIT(&scheduler->claims);
 	*vector_push(&scheduler->slots) = slot_new(scheduler, NULL);
 	scheduler->untidy = true;
-	if (sd_event_add_defer(scheduler->event, &scheduler->dispatch, on_dispatch, scheduler) < 0 ||
+	if (sd_event_add_time(scheduler->event, &scheduler->dispatch, CLOCK_MONOTONIC, 0, 1, on_dispatch, scheduler) <
+		    0 ||
 	    sd_event_add_time(scheduler->event, &scheduler->tick, CLOCK_MONOTONIC, 0, 1000, on_tick, scheduler) < 0 ||
 	    sd_event_source_set_enabled(scheduler->tick, SD_EVENT_ON) < 0)
 		return fail(-ENOMEM, "cannot start the scheduler");

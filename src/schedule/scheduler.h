@@ -8,7 +8,8 @@
 struct scheduler_listener {
 	/* A job has moved on, or a quarter of a second has passed. */
 	void (*changed)(void *userdata);
-	/* An object whose "event" is "factor", "prime" or "fault". in_sweep: many more of its kind may follow. */
+	/* An object whose "event" is "factor", "probable prime", "prime" or "fault". in_sweep: many more of its kind
+	 * may follow. */
 	void (*event)(void *userdata, json_t *event, bool in_sweep);
 	void *userdata;
 };
@@ -25,6 +26,7 @@ struct scheduler {
 	VECTOR(struct slot *) slots; /* the host first, then the devices */
 	struct claims claims;
 	uint64_t next_assignment_id;
+	double host_seconds; /* of work that a device could have had, since the queue was last empty */
 
 	json_t *inventory; /* NULL until the devices have been scanned */
 	struct worker_link *scanner;

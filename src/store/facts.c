@@ -9,6 +9,8 @@ void facts_clear(struct facts *facts)
 		vector_free(&pass->covered);
 	VECTOR_FOREACH(factor, &facts->factors)
 		mpz_clear(factor->value);
+	for (size_t i = 0; i < BACKEND_COUNT; i++)
+		vector_free(&facts->by_backend[i]);
 	vector_free(&facts->covered);
 	vector_free(&facts->second_passes);
 	vector_free(&facts->factors);
@@ -35,6 +37,46 @@ bool facts_add_factor(struct facts *facts, const mpz_t value, bool composite)
 	mpz_init_set(factor->value, value);
 	factor->composite = composite;
 	return true;
+}
+
+static void change_backend(struct facts *facts, enum backend backend)
+{
+	k_ranges former = { 0 };
+
+	VECTOR_FOREACH(range, &facts->covered)
+		*vector_push(&former) = *range;
+	for (size_t i = 0; i < BACKEND_COUNT; i++)
+		VECTOR_FOREACH(range, &facts->by_backend[i])
+			k_ranges_remove(&former, *range);
+	vector_free(&facts->by_backend[facts->trial_backend]);
+	vector_free(&facts->by_backend[backend]);
+	facts->by_backend[facts->trial_backend] = former;
+	facts->trial_backend = backend;
+}
+
+void facts_cover(struct facts *facts, struct k_range range, enum backend backend)
+{
+	if (backend != facts->trial_backend)
+		change_backend(facts, backend);
+	for (size_t i = 0; i < BACKEND_COUNT; i++)
+		k_ranges_remove(&facts->by_backend[i], range);
+	k_ranges_add(&facts->covered, range);
+}
+
+enum backend facts_backend(const struct facts *facts, struct k_range range)
+{
+	u128 counts[BACKEND_COUNT] = { 0 };
+	enum backend most = facts->trial_backend;
+
+	counts[most] = k_ranges_overlap(&facts->covered, range);
+	for (enum backend backend = 0; backend < BACKEND_COUNT; backend++)
+		if (backend != facts->trial_backend) {
+			counts[backend] = k_ranges_overlap(&facts->by_backend[backend], range);
+			counts[facts->trial_backend] -= counts[backend];
+		}
+	for (enum backend backend = 0; backend < BACKEND_COUNT; backend++)
+		most = counts[backend] > counts[most] ? backend : most;
+	return most;
 }
 
 static struct second_pass *find_pass(const struct facts *facts, uint64_t job_id)

@@ -24,7 +24,8 @@ struct facts {
 	VECTOR(struct second_pass) second_passes;
 	VECTOR(struct factor) factors; /* ascending */
 	int64_t trial_time;            /* of the latest trial factoring, in seconds since 1970 */
-	enum backend trial_backend;
+	enum backend trial_backend;    /* of the latest, and of all that is covered but for: */
+	k_ranges by_backend[BACKEND_COUNT];
 	/* What tasks gave to report_outcome, oldest first, each with "time" and "job" (the job's id) added. NULL if
 	 * there are none. */
 	json_t *outcomes;
@@ -46,6 +47,10 @@ u128 factor_k(uint64_t p, const mpz_t factor, bool composite);
 
 /* False if it was known. */
 bool facts_add_factor(struct facts *facts, const mpz_t value, bool composite);
+
+void facts_cover(struct facts *facts, struct k_range range, enum backend backend);
+/* The back end that last tried most of the range. */
+enum backend facts_backend(const struct facts *facts, struct k_range range);
 
 /* The coverage of a job with the option `again`; NULL if it has none yet. */
 const k_ranges *facts_second_pass(const struct facts *facts, uint64_t job_id);

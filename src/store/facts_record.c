@@ -1,6 +1,7 @@
 /* A record is a run of numbers, each in 7-bit groups, low first, with the top bit set on all but the last:
  *
  *   trial_time, trial_backend, RANGES
+ *   for fp64, integer and gmp: the RANGES of by_backend
  *   the count of second passes, and for each: job_id, RANGES
  *   the count of factors, and for each: 2 * bytes + composite, then that many plain bytes, low first
  *   the rest, if any: the JSON object {"outcomes", "states", "others"}
@@ -48,6 +49,8 @@ void facts_save(struct store *store, const struct facts *facts)
 	write_number(&out, facts->trial_time);
 	write_number(&out, facts->trial_backend);
 	write_ranges(&out, &facts->covered);
+	for (size_t i = BACKEND_FP64; i < BACKEND_COUNT; i++)
+		write_ranges(&out, &facts->by_backend[i]);
 	write_number(&out, facts->second_passes.count);
 	VECTOR_FOREACH(pass, &facts->second_passes) {
 		write_number(&out, pass->job_id);
@@ -130,6 +133,8 @@ static int decode(struct record record, struct facts *facts)
 	facts->trial_time = (int64_t)read_number(&in);
 	facts->trial_backend = (enum backend)(read_number(&in) % BACKEND_COUNT);
 	read_ranges(&in, &facts->covered);
+	for (size_t i = BACKEND_FP64; i < BACKEND_COUNT; i++)
+		read_ranges(&in, &facts->by_backend[i]);
 	for (u128 count = read_number(&in); count > 0 && !in.bad; count--) {
 		struct second_pass *pass = vector_push(&facts->second_passes);
 

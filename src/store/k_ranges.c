@@ -38,3 +38,25 @@ bool k_ranges_first_gap(const k_ranges *set, struct k_range wanted, struct k_ran
 	*ret = wanted;
 	return wanted.begin < wanted.end;
 }
+
+void k_ranges_remove(k_ranges *set, struct k_range range)
+{
+	k_ranges rest = { 0 };
+
+	VECTOR_FOREACH(held, set) {
+		k_ranges_add(&rest, (struct k_range){ held->begin, MIN(held->end, range.begin) });
+		k_ranges_add(&rest, (struct k_range){ MAX(held->begin, range.end), held->end });
+	}
+	vector_free(set);
+	*set = rest;
+}
+
+u128 k_ranges_overlap(const k_ranges *set, struct k_range range)
+{
+	u128 count = 0;
+
+	VECTOR_FOREACH(held, set)
+		if (held->begin < range.end && range.begin < held->end)
+			count += MIN(held->end, range.end) - MAX(held->begin, range.begin);
+	return count;
+}

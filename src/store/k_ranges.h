@@ -12,3 +12,6 @@ void k_ranges_add(k_ranges *set, struct k_range range);
 bool k_ranges_contain(const k_ranges *set, u128 k);
 /* The lowest stretch of wanted that the set lacks; false if there is none. */
 bool k_ranges_first_gap(const k_ranges *set, struct k_range wanted, struct k_range *ret);
+void k_ranges_remove(k_ranges *set, struct k_range range);
+/* How many k of the range the set holds. */
+u128 k_ranges_overlap(const k_ranges *set, struct k_range range);

@@ -55,7 +55,8 @@ static int build_copy(const char *dir, const char *scratch, bool present, struct
 
 int store_rebuild(const char *dir, struct store_census *census)
 {
-	char *scratch = xasprintf("%s/salvage", dir), *fresh = xasprintf("%s/" STORE_DATA_FILE, scratch);
+	char *scratch = xasprintf("%s/" STORE_DATA_FILE ".salvage", dir),
+	     *fresh = xasprintf("%s/" STORE_DATA_FILE, scratch);
 	char *path = xasprintf("%s/" STORE_DATA_FILE, dir),
 	     *kept = xasprintf("%s.damaged-%jd-%d", path, (intmax_t)time(NULL), getpid());
 	struct stat old, owner;

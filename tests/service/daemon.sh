@@ -113,6 +113,22 @@ sigterm_ends_every_phase_cleanly() {
 	done
 }
 
+clients_are_served_while_settled_exponents_are_passed() {
+	start_daemon
+	perfectctl add factor 1G..100000G bits=1..20
+	perfectctl status
+	stop_daemon
+}
+
+every_job_of_a_long_file_gives_its_result() {
+	echo 'backend = "gmp";' >perfectd.conf
+	start_daemon
+	{ echo "factor 13 k=1 priority=1 again" && echo Cert=1,2,10007,-1,9 && seq -f "factor 140000041 k=1..%g again" 2 131; } >list
+	if perfectctl add --wait --file list >results 2>errors; then fail "the parked job went unnoticed"; fi
+	assert_eq 131 "$(wc -l <results)"
+	assert_in "job 2" "$(cat errors)"
+}
+
 a_second_daemon_is_refused() {
 	start_daemon
 	assert_exit 1 "another perfectd is using it" perfectd --config perfectd.conf --state-dir state --socket other
@@ -135,4 +151,5 @@ systemd_is_told_each_state() {
 run_cases the_queue_follows_the_config results_are_shown_for_people_and_programs \
 	a_pause_frees_the_device_and_outlasts_a_restart an_urgent_job_preempts \
 	a_job_that_cannot_start_is_parked_and_the_queue_goes_on events_reach_the_command_and_sweeps_stay_out_of_the_log \
+	clients_are_served_while_settled_exponents_are_passed every_job_of_a_long_file_gives_its_result \
 	sigterm_ends_every_phase_cleanly a_second_daemon_is_refused systemd_is_told_each_state

@@ -43,6 +43,45 @@ a_wider_job_does_only_what_is_missing() {
 	[ -e launches ] || fail "'again' was answered from the store"
 }
 
+a_line_names_the_back_end_of_its_own_range() {
+	backend_of() { perfectd run --json --state-dir s --backend "$1" factor 140000041 "${@:2}" 2>/dev/null | jq -r .backend; }
+	assert_eq "gmp integer gmp" "$({ backend_of gmp bits=40 && backend_of integer bits=44..45 && backend_of fp64 bits=40; } | xargs)"
+	assert_eq "fp64 integer" "$({ backend_of fp64 bits=40 again && backend_of gmp bits=44..45; } | xargs)"
+}
+
+many_short_jobs_reach_the_device() {
+	gp -q <<<'forprime(p = 140000000, 140002000, print("Factor=", p, ",51,52"))' >list
+	perfectd run --json --file list 2>/dev/null | jq -se 'any(.backend != "gmp")'
+}
+
+an_interrupted_double_check_is_not_repeated() {
+	printf 'DoubleCheck=9689\nDoubleCheck=216091\n' >list
+	for round in 1 2; do
+		perfectd run --json --backend gmp --file list >"out-$round" &
+		eventually test -s "out-$round"
+		kill $! && wait $!
+	done
+	cmp out-1 out-2
+}
+
+signals_are_obeyed_as_a_shell_expects() {
+	mkfifo unread
+	exec 3<>unread
+	nohup perfectd run --socket socket --backend gmp factor 2..100G bits=1..20 >unread 2>log &
+	eventually test -S socket
+	kill -HUP $!
+	head -n 100000 <&3 >/dev/null
+	kill -TERM $!
+	wait $! || fail "SIGTERM gave status $?"
+}
+
+files_of_others_are_left_alone() {
+	mkdir -p s/residues
+	touch s/residues/notes.txt s/residues/M11-0-1.residue
+	perfectd run --state-dir s 11
+	assert_eq notes.txt "$(ls s/residues)"
+}
+
 a_file_of_jobs_runs_in_order() {
 	printf 'll 13\nFactor=N/A,23,1,10\nll 13\n' >list
 	assert_eq "13 23" "$(perfectd run --json --file - <list 2>/dev/null | jq .exponent | xargs)"
@@ -103,6 +142,8 @@ a_terminal_gets_a_bar_and_a_signal_saves() {
 }
 
 run_cases every_back_end_finds_what_pari_finds search_settles_every_exponent a_wider_job_does_only_what_is_missing \
+	a_line_names_the_back_end_of_its_own_range many_short_jobs_reach_the_device \
+	an_interrupted_double_check_is_not_repeated signals_are_obeyed_as_a_shell_expects files_of_others_are_left_alone \
 	a_file_of_jobs_runs_in_order bad_input_gives_the_documented_status \
 	without_opencl_the_host_works_or_the_cause_is_named a_platform_without_devices_is_skipped \
 	an_unwritable_cache_is_no_obstacle a_terminal_gets_a_bar_and_a_signal_saves

@@ -59,6 +59,7 @@ static const struct {
 	{ "ll 4294967357", "only trial factoring" },
 	{ "ll @/etc/passwd", "opens no file" },
 	{ "Factor=N/A,10007", "at least 2 fields" },
+	{ "Factor=10007,128", "ends at 2^128" },
 	{ "Factor=10007,60,61,62", "too many fields" },
 	{ "Factor=10007..10009,60,61", "one exponent" },
 	{ "PRP=1,2,10007,1", "only Mersenne numbers" },
