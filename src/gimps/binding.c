@@ -8,8 +8,8 @@
 typedef VECTOR(struct queued_job *) job_pointers;
 
 struct binding {
-	job_pointers jobs;
-	json_t *unclaimed; /* key -> index in jobs, until a line claims it */
+	job_pointers jobs; /* each until a line claims it, then NULL */
+	json_t *indexes;   /* key -> index in jobs */
 	json_t *claimed;   /* keys */
 	job_pointers leaving, returning;
 	job_list arriving;
@@ -26,7 +26,7 @@ static void list_jobs(const struct queue *queue, struct binding *binding)
 
 			char *key = work_key(&job->job);
 
-			json_object_set_new(binding->unclaimed, key, json_integer((json_int_t)binding->jobs.count));
+			json_object_set_new(binding->indexes, key, json_integer((json_int_t)binding->jobs.count));
 			*vector_push(&binding->jobs) = job;
 			free(key);
 		}
@@ -38,17 +38,30 @@ static bool owns_its_progress(const struct queued_job *job)
 	return job_has(&job->job, OPTION_AGAIN) || job->job.verb == JOB_CERT;
 }
 
+/* NULL if the key has no job yet. */
+static struct queued_job *claim_job(struct binding *binding, const char *key)
+{
+	const json_t *entry = json_object_get(binding->indexes, key);
+	const size_t index = entry ? (size_t)json_integer_value(entry) : SIZE_MAX;
+	struct queued_job *job = NULL;
+
+	json_object_set_new(binding->claimed, key, json_true());
+	if (index < binding->jobs.count) {
+		job = binding->jobs.items[index];
+		binding->jobs.items[index] = NULL;
+	}
+	return job;
+}
+
 /* The queue serves jobs by age, so one that is older than the job of a line above is made anew. */
 static void claim_line(struct binding *binding, const struct work_line *line, uint64_t *youngest)
 {
-	const json_t *index = json_object_get(binding->unclaimed, line->key);
-	struct queued_job *job = index && binding->jobs.items ? binding->jobs.items[json_integer_value(index)] : NULL;
-	struct job copy;
-
 	if (json_object_get(binding->claimed, line->key))
 		return;
-	json_object_set_new(binding->claimed, line->key, json_true());
-	json_object_del(binding->unclaimed, line->key);
+
+	struct queued_job *job = claim_job(binding, line->key);
+	struct job copy;
+
 	if (job && job->id < *youngest && job->state == JOB_PENDING && !owns_its_progress(job)) {
 		*vector_push(&binding->leaving) = job;
 		job = NULL;
@@ -80,22 +93,16 @@ static bool would_lose_work(struct queue *queue, const struct queued_job *job)
 
 static void dismiss_unclaimed(struct queue *queue, struct binding *binding)
 {
-	const json_t *index;
-	const char *key;
-
-	json_object_foreach(binding->unclaimed, key, index) {
-		struct queued_job *job = binding->jobs.items[json_integer_value(index)];
-
-		if (!would_lose_work(queue, job))
-			*vector_push(&binding->leaving) = job;
-		else if (job->state != JOB_PARKED)
-			queue_park(queue, job, LINE_IS_GONE);
-	}
+	VECTOR_FOREACH(job, &binding->jobs)
+		if (*job && !would_lose_work(queue, *job))
+			*vector_push(&binding->leaving) = *job;
+		else if (*job && (*job)->state != JOB_PARKED)
+			queue_park(queue, *job, LINE_IS_GONE);
 }
 
 int binding_update(struct queue *queue, struct work_file *const *files, size_t count, bool is_complete)
 {
-	struct binding binding = { .unclaimed = json_object(), .claimed = json_object() };
+	struct binding binding = { .indexes = json_object(), .claimed = json_object() };
 
 	list_jobs(queue, &binding);
 	for (size_t i = 0; i < count; i++) {
@@ -118,7 +125,7 @@ int binding_update(struct queue *queue, struct work_file *const *files, size_t c
 	vector_free(&binding.leaving);
 	vector_free(&binding.jobs);
 	json_decref(binding.claimed);
-	json_decref(binding.unclaimed);
+	json_decref(binding.indexes);
 	return rc;
 }
 
