@@ -138,14 +138,13 @@ static bool merge_trial(struct merge *merge, struct facts *facts, const struct f
 		check_coverage(merge, facts, factor->value);
 		is_new |= facts_add_factor(facts, factor->value, factor->composite);
 	}
-	VECTOR_FOREACH(range, &incoming->covered) {
-		covers_more |= k_ranges_first_gap(&facts->covered, *range, &gap);
-		k_ranges_add(&facts->covered, *range);
-	}
-	if (covers_more && incoming->trial_time >= facts->trial_time) {
-		facts->trial_time = incoming->trial_time;
-		facts->trial_backend = incoming->trial_backend;
-	}
+	VECTOR_FOREACH(range, &incoming->covered)
+		while (k_ranges_first_gap(&facts->covered, *range, &gap)) {
+			facts_cover(facts, gap, incoming->trial_backend);
+			covers_more = true;
+		}
+	if (covers_more)
+		facts->trial_time = MAX(facts->trial_time, incoming->trial_time);
 	return is_new || covers_more;
 }
 

@@ -69,7 +69,6 @@ static bool describe(cl_device_id id, struct device_info *device)
 	if (!QUERY(id, CL_DEVICE_TYPE, type) || !QUERY(id, CL_DEVICE_AVAILABLE, available) ||
 	    !QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, compiler) || !QUERY(id, CL_DEVICE_VENDOR_ID, device->vendor_id) ||
 	    !QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, device->compute_units) ||
-	    !QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, device->double_lanes) ||
 	    !QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, device->int_lanes) ||
 	    !QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_group_size) ||
 	    !QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device->local_bytes) ||

@@ -15,7 +15,7 @@ struct device_info {
 	bool is_cpu, has_fp64;
 	unsigned nvidia_capability; /* 90 for sm_90; 0 unless NVIDIA's driver runs the device and so takes inline PTX */
 	unsigned compute_units;
-	unsigned double_lanes, int_lanes; /* native vector widths */
+	unsigned int_lanes; /* the native vector width */
 	size_t max_group_size;
 	uint64_t local_bytes, cache_bytes, memory_bytes, max_buffer_bytes;
 };
