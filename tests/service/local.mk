@@ -6,7 +6,7 @@ SERVICE_TESTS = \
 	tests/service/manual.sh \
 	tests/service/run.sh \
 	tests/service/socket.sh
-SLOW_SERVICE_TESTS = tests/service/kills.sh tests/service/memory.sh tests/service/soak.sh
+SLOW_SERVICE_TESTS = tests/service/install.sh tests/service/kills.sh tests/service/memory.sh tests/service/soak.sh
 TESTS += $(SERVICE_TESTS)
 SLOW_TESTS += $(SLOW_SERVICE_TESTS)
 EXTRA_DIST += $(SERVICE_TESTS) $(SLOW_SERVICE_TESTS) \
