@@ -40,8 +40,9 @@ cpu_seconds() {
 		true
 }
 
+# Of the process that holds the most.
 card_mib() {
-	nvidia-smi --query-compute-apps=used_memory --format=csv,noheader,nounits 2>/dev/null | head -n 1 | grep . || echo -
+	{ nvidia-smi --query-compute-apps=used_memory --format=csv,noheader,nounits 2>/dev/null || echo -; } | sort -n | tail -n 1
 }
 
 fraction_done() {
@@ -60,7 +61,7 @@ next_report() {
 	moment=$EPOCHREALTIME
 }
 
-# our_job TEST P OPTION...: sets us, the steady microseconds an iteration, and details.
+# our_job TEST P OPTION...: sets us, the steady microseconds an iteration; cpu_us, its CPU time; and details.
 our_job() {
 	local test=$1 p=$2 launched=$EPOCHREALTIME pid began first cpu
 	shift 2
@@ -77,7 +78,8 @@ our_job() {
 	sleep "$race_seconds"
 	next_report $pid
 	us=$(calculate %.1f "1e6 * ($moment - $began) / (($fraction - $first) * $p)")
-	details+=", host $(calculate %.1f%% "100 * ($(cpu_seconds $pid) - $cpu) / ($moment - $began)"), $(card_mib) MiB"
+	cpu_us=$(calculate %.1f "1e6 * ($(cpu_seconds $pid) - $cpu) / (($fraction - $first) * $p)")
+	details+=", host $(calculate %.1f%% "100 * $cpu_us / $us"), $(card_mib) MiB"
 	details+=", $(sed -n 's/.*using device [0-9]* (\(.*\))/\1/p' "$work/log")"
 	kill $pid
 	wait $pid || true
@@ -138,11 +140,10 @@ race_small() {
 
 race_cpu() {
 	local p peer
-	for p in ${CPU_EXPONENTS:-1257787 6972593 20996011}; do
+	for p in ${CPU_EXPONENTS:-1000003 1257787 6972593}; do
 		peer=$("${SQUARE_GMP:?}" "$p" 2)
 		our_job prp "$p" --device cpu
-		echo "PRP $p, CPU: $us us on $(nproc) cores against $peer on one," \
-			"$(calculate %.2fx "$peer / $us / $(nproc)") a core ($details)"
+		echo "PRP $p, CPU: $cpu_us against $peer us of CPU time, $(calculate %.2fx "$peer / $cpu_us") ($us us elapsed, $details)"
 	done
 }
 

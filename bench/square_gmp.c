@@ -1,9 +1,10 @@
-/* The baseline for small exponents and CPU devices: prints the microseconds that GMP takes for a squaring modulo
- * 2^p - 1 on one core.
+/* The baseline for small exponents and CPU devices: prints the microseconds of CPU time that GMP takes for a squaring
+ * modulo 2^p - 1.
  *
  * Usage: square_gmp EXPONENT SECONDS */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "common/util.h"
 #include "square/host.h"
@@ -26,13 +27,14 @@ int main(int argc, char **argv)
 	mpz_urandomb(value, random, p);
 
 	const double began = monotonic_seconds();
+	const clock_t first_tick = clock();
 
 	do {
 		mpz_mul(value, value, value);
 		mersenne_reduce(value, p, scratch);
 		count++;
 	} while (monotonic_seconds() < began + seconds);
-	printf("%.2f\n", 1e6 * (monotonic_seconds() - began) / count);
+	printf("%.2f\n", 1e6 * (double)(clock() - first_tick) / CLOCKS_PER_SEC / count);
 	mpz_clears(value, scratch, NULL);
 	gmp_randclear(random);
 	return 0;

@@ -45,8 +45,8 @@ static double product_deviation(uint32_t words)
 
 /* Every level of the transform adds independent errors, so the round-off has the standard deviation
  * ERROR_GROWTH * sqrt(log2(words)) * 2^-53 times that of the product. A test at p = 140M rounds 10^15 words; with the
- * limit at SAFE_DEVIATIONS, fewer than one such test in ten has to move up a size, even at the top of its range. */
-#define ERROR_GROWTH 1.55 /* measured; the greatest over all lengths */
+ * limit at SAFE_DEVIATIONS, only one at the very top of a length's range is likely to have to move up. */
+#define ERROR_GROWTH 1.55 /* measured on powers of two, which have the most */
 #define SAFE_DEVIATIONS 8.2
 
 static double fp64_word_bits(uint32_t words)

@@ -89,13 +89,13 @@ static struct offer price(struct demand demand, const struct radix *const stages
 		shape.threads = DIVIDE_UP(shape.threads, WARP) * WARP;
 	for (unsigned s = 0; s < 3; s++) {
 		const unsigned each = shape.radices[s] * (s == paired ? 2 : 1), jobs = 2 * length / each;
-		const unsigned rounds = DIVIDE_UP(jobs, shape.threads);
+		const unsigned rounds = DIVIDE_UP(jobs, shape.threads), warps = DIVIDE_UP(jobs, WARP);
 		const double operations = each * (stages[s]->operations + VALUE_OPERATIONS +
 						  (s == 0 && !demand.rows ? CARRY_OPERATIONS : 0));
 
 		held = MAX(held, each * rounds);
 		/* A CPU's registers hold about eight values. */
-		work += operations * (device->is_cpu ? jobs * (each > 8 ? SPILL_FACTOR : 1) : DIVIDE_UP(jobs, WARP));
+		work += operations * (device->is_cpu ? jobs * (each > 8 ? SPILL_FACTOR : 1) : warps);
 		path += operations * rounds;
 	}
 	/* With a large paired radix, a first stage of several rounds makes the compiler spill. */

@@ -10,7 +10,8 @@
 #include "square/words.h"
 
 enum {
-	MOST_STEP_ROWS = 4096,  /* squarings in a slice */
+	/* Squarings in a slice. NVIDIA's driver spins a core while about a thousand launches are queued. */
+	MOST_STEP_ROWS = 192,
 	MOST_STEPS = 256 << 10, /* over all lanes */
 };
 
