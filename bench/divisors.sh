@@ -8,28 +8,8 @@
 #   residues   ten million exponents, against copying the output
 #
 # GP names PARI's program. Each of our jobs has an empty store; the first run on a device also builds its kernels.
-set -euo pipefail
-
-[ $# -ge 2 ] || {
-	sed -n '2,/^set/s/^# \?//p' "$0" >&2
-	exit 2
-}
-perfectd=$(realpath "$1")
-shift
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-
-calculate() { awk "BEGIN { printf \"$1\", $2 }"; }
-pari() { "${GP:-gp}" -qf -s 200M <<<"$*"; }
-
-# Sets wall and cpu, in seconds. The output is left in $work/out.
-measure() {
-	local TIMEFORMAT='%R %U %S' user system
-	rm -rf "$work/state" "$work/out"
-	{ time "$@" >"$work/out" 2>"$work/err"; } 2>"$work/time" || { cat "$work/err" >&2 && exit 1; }
-	read -r wall user system <"$work/time"
-	cpu=$(calculate %.3f "$user + $system")
-}
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
 
 ours() { measure "$perfectd" --state-dir "$work/state" run "$@"; }
 

@@ -1,20 +1,14 @@
 #!/bin/bash
 # Times the service itself, and exits with 1 if a figure misses its target.
 #
-# Usage: service.sh DIRECTORY_OF_THE_PROGRAMS ROW...
+# Usage: service.sh PERFECTD ROW...
 #   store     10 million exponents: start-up, status and show during a sweep, disk, heap, clients, the report
 #   limits    duty_percent against the full rate, and how soon a pause frees the device
 #   stop      SIGTERM at moments spread over each kind of job, with a cold kernel cache
-set -euo pipefail
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
 
-[ $# -ge 2 ] || {
-	sed -n '2,/^set/s/^# \?//p' "$0" >&2
-	exit 2
-}
-PATH=$(realpath "$1"):$PATH
-shift
-work=$(mktemp -d)
-trap 'jobs -p | xargs -r kill -KILL; rm -rf "$work"' EXIT
+PATH=${perfectd%/*}:$PATH
 cd "$work"
 export PERFECTD_SOCKET=$work/socket LC_ALL=C
 long_job="factor 140000041 bits=79..80"

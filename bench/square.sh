@@ -10,17 +10,10 @@
 #
 # PRPLL names its binary. RACE_SECONDS (30) is how long our steady rate is measured, with one checkpoint in that time;
 # CHECKPOINT_SECONDS changes that. PRP_EXPONENTS and CPU_EXPONENTS replace the exponents.
-set -euo pipefail
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
 
-[ $# -ge 2 ] || {
-	sed -n '2,/^set/s/^# \?//p' "$0" >&2
-	exit 2
-}
-perfectd=$(realpath "$1")
-shift
 race_seconds=${RACE_SECONDS:-30}
-work=$(mktemp -d)
-trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
 
 RECORD=136279841
 # What PRPLL's tuner chose on an H100. It picks its own transform for the other exponents.
@@ -28,22 +21,6 @@ PEER_OPTIONS=(-block 200 -use "INPLACE=1,LOADS=43542,STORES=21,MODM31=1,ZEROHACK
 PEER_RECORD_FFT=51:512:8:512:202
 PEER_RECORD_NTT=1:512:8:512:202
 record_us=
-
-calculate() {
-	awk "BEGIN { printf \"$1\", $2 }"
-}
-
-# The CPU seconds of a process and its children.
-cpu_seconds() {
-	cat /proc/[0-9]*/stat 2>/dev/null | awk -v pid="$1" -v hertz="$(getconf CLK_TCK)" \
-		'{ own = $1; sub(/.*\) /, "") } own == pid || $2 == pid { ticks += $12 + $13 } END { print ticks / hertz }' ||
-		true
-}
-
-# Of the process that holds the most.
-card_mib() {
-	{ nvidia-smi --query-compute-apps=used_memory --format=csv,noheader,nounits 2>/dev/null || echo -; } | sort -n | tail -n 1
-}
 
 fraction_done() {
 	"${perfectd%/*}/perfectctl" --socket "$work/socket" --json status 2>/dev/null |

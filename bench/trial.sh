@@ -10,25 +10,14 @@
 #
 # MFAKTC and MFAKTC_420 name binaries, the second built without MORE_CLASSES, each with its mfaktc.ini beside it.
 # RACE_SECONDS (30, a multiple of 5) and PEER_SECONDS (the same) are how long each side runs a long job.
-set -euo pipefail
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
 
-[ $# -ge 2 ] || {
-	sed -n '2,/^set/s/^# \?//p' "$0" >&2
-	exit 2
-}
-perfectd=$(realpath "$1")
-shift
 race_seconds=${RACE_SECONDS:-30}
 peer_seconds=${PEER_SECONDS:-$race_seconds}
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 
 LONG_JOBS=("140000041 75 76" "140000041 76 77" "140000041 79 80" "332200007 79 80")
 declare -A peer_rates
-
-calculate() {
-	awk "BEGIN { printf \"$1\", $2 }"
-}
 
 # wait_for PID COMMAND...: until the command succeeds; fails if the process ends first.
 wait_for() {
@@ -42,17 +31,6 @@ wait_for() {
 
 has_lines() {
 	[ "$(grep -c "$2" "$1")" -ge "$3" ]
-}
-
-# The CPU seconds of a process and its children.
-cpu_seconds() {
-	cat /proc/[0-9]*/stat 2>/dev/null | awk -v pid="$1" -v hertz="$(getconf CLK_TCK)" \
-		'{ own = $1; sub(/.*\) /, "") } own == pid || $2 == pid { ticks += $12 + $13 } END { print ticks / hertz }' ||
-		true
-}
-
-card_mib() {
-	nvidia-smi --query-compute-apps=used_memory --format=csv,noheader,nounits 2>/dev/null | head -n 1 | grep . || echo -
 }
 
 # our_long_job P LO HI OPTION...: sets rate, which is the mean since the task began, and details.

@@ -9,9 +9,7 @@
 #include "trial/host.h"
 #include "trial/outfit.h"
 
-enum {
-	BLOCK_BITS = 1 << 18
-};
+enum { BLOCK_BITS = 1 << 18 };
 
 typedef VECTOR(u128) candidate_list;
 

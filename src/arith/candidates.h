@@ -4,9 +4,7 @@
 
 #include "common/util.h"
 
-enum {
-	CANDIDATE_BITS_MAX = 128
-}; /* q < 2^128 */
+enum { CANDIDATE_BITS_MAX = 128 }; /* q < 2^128 */
 
 #define EXPONENT_MAX ((UINT64_C(1) << 63) - 1)
 

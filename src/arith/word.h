@@ -2,9 +2,7 @@
 #pragma once
 #include "common/util.h"
 
-enum {
-	WORD_FACTORS_MAX = 64
-};
+enum { WORD_FACTORS_MAX = 64 };
 
 bool word_is_prime(uint64_t number);
 

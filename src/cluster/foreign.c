@@ -11,9 +11,7 @@
 #include "plan/pm1.h"
 #include "plan/verdict.h"
 
-enum {
-	RES64_DIGITS = 16
-};
+enum { RES64_DIGITS = 16 };
 
 static uint64_t count_at(const json_t *line, const char *key)
 {

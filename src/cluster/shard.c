@@ -18,9 +18,7 @@
 #define PM1_SQUARINGS_PER_B1 3.0 /* 1.44 in stage 1, and as many again in stage 2 */
 #define PM1_SHARE_OF_TEST 0.02
 
-enum {
-	SHARDS_MAX = 1000000
-};
+enum { SHARDS_MAX = 1000000 };
 
 struct cell {
 	struct exponent_range exponents;

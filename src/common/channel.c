@@ -6,9 +6,7 @@
 
 #include "common/failure.h"
 
-enum {
-	READ_BYTES = 1 << 16
-};
+enum { READ_BYTES = 1 << 16 };
 
 void channel_close(struct channel *channel)
 {

@@ -8,8 +8,6 @@ struct limits {
 	unsigned memory_percent;
 };
 
-enum {
-	STREAMS_MAX = 8
-};
+enum { STREAMS_MAX = 8 };
 
 #define LIMITS_DEFAULT ((struct limits){ .streams = 2, .kernel_ms = 50, .duty_percent = 100, .memory_percent = 50 })

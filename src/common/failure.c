@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-	TEXT_BYTES = 4096
-}; /* room for the head of a kernel build log */
+enum { TEXT_BYTES = 4096 }; /* room for the head of a kernel build log */
 
 static _Thread_local char text[TEXT_BYTES];
 

@@ -9,10 +9,7 @@
 
 #define DIGITS "0123456789"
 
-enum {
-	NUMBER_CHARS_MAX = 120,
-	POWER_MAX = 1000
-}; /* both far past 2^128; they bound the work on hostile input */
+enum { NUMBER_CHARS_MAX = 120, POWER_MAX = 1000 }; /* both far past 2^128; they bound the work on hostile input */
 
 bool number_is_grouped(const char *text)
 {

@@ -4,9 +4,7 @@
 
 #define DEFAULT_SOCKET "/run/perfectd/perfectd.sock"
 
-enum {
-	PROTOCOL_VERSION = 1
-};
+enum { PROTOCOL_VERSION = 1 };
 
 enum exit_status {
 	EXIT_DONE = 0,

@@ -98,9 +98,7 @@ static bool same_letter(char a, char b)
 
 unsigned text_distance(const char *a, const char *b)
 {
-	enum {
-		LETTERS = 40
-	};
+	enum { LETTERS = 40 };
 	const size_t rows = strnlen(a, LETTERS), columns = strnlen(b, LETTERS);
 	unsigned cost[LETTERS + 1][LETTERS + 1];
 

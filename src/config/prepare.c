@@ -9,10 +9,7 @@
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 /* libconfig takes quadratic time in the keys of a group, and recurses into brackets. */
-enum {
-	KEYS_MAX = 1000,
-	DEPTH_MAX = 8
-};
+enum { KEYS_MAX = 1000, DEPTH_MAX = 8 };
 
 struct scan {
 	const char *next;

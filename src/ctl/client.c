@@ -2,9 +2,7 @@
 
 #include "common/failure.h"
 
-enum {
-	REPLY_BYTES_MAX = 1 << 28
-};
+enum { REPLY_BYTES_MAX = 1 << 28 };
 
 static int connect_once(struct client *client)
 {

@@ -5,13 +5,7 @@
 #include "common/text.h"
 #include "ctl/actions.h"
 
-enum {
-	WATCH = 1,
-	WAIT = 2,
-	FOUND = 4,
-	FROM_FILE = 8,
-	MANY = 1 << 30
-};
+enum { WATCH = 1, WAIT = 2, FOUND = 4, FROM_FILE = 8, MANY = 1 << 30 };
 
 static const struct command {
 	const char *name, *arguments, *help;

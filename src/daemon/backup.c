@@ -15,9 +15,7 @@
 #include "common/file.h"
 #include "store/record.h"
 
-enum {
-	SEND_TIMEOUT_SECONDS = 30
-};
+enum { SEND_TIMEOUT_SECONDS = 30 };
 
 static pid_t sender;
 

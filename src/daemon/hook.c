@@ -11,9 +11,7 @@
 
 #define COMMAND_SECONDS_MAX 60.0
 
-enum {
-	WAITING_BYTES_MAX = 8 << 20
-};
+enum { WAITING_BYTES_MAX = 8 << 20 };
 
 void hook_post(struct hook *hook, const json_t *event)
 {

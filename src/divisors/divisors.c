@@ -11,9 +11,7 @@
 #include "divisors/window.h"
 #include "search/report.h"
 
-enum {
-	HOST_PRIMES_PER_STEP = 1 << 12
-};
+enum { HOST_PRIMES_PER_STEP = 1 << 12 };
 
 struct search {
 	struct searcher *searcher; /* NULL until a window has gone to the device */

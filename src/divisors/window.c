@@ -53,12 +53,7 @@ enum {
 #define CARD_CORES 1000
 #define SLOWEST_PACE 1e7
 
-enum phase {
-	SIEVING,
-	ALONG_P,
-	ALONG_K,
-	FINISHED
-};
+enum phase { SIEVING, ALONG_P, ALONG_K, FINISHED };
 
 struct searcher {
 	struct kit *kit;

@@ -14,9 +14,7 @@
 #include "plan/primality.h"
 #include "store/facts_record.h"
 
-enum {
-	TRIAL_CHECKPOINT_BYTES_MAX = 4096
-};
+enum { TRIAL_CHECKPOINT_BYTES_MAX = 4096 };
 
 static void remark(json_t *remarks, const char *path)
 {

@@ -12,9 +12,7 @@
 
 #define BYTE_ORDER_MARK "\ufeff"
 
-enum {
-	REFUSALS_MAX = 20
-};
+enum { REFUSALS_MAX = 20 };
 
 void work_file_init(struct work_file *file, const char *directory, const char *worker)
 {

@@ -5,9 +5,7 @@
 #include "gpu/gpu_private.h"
 #include "gpu/kernel_sources.h"
 
-enum {
-	PROGRAMS_KEPT = 24
-}; /* bounds the driver's memory when every exponent has a program of its own */
+enum { PROGRAMS_KEPT = 24 }; /* bounds the driver's memory when every exponent has a program of its own */
 
 struct named_kernel {
 	char *name;

@@ -35,12 +35,7 @@ static const char *const verbs[JOB_VERB_COUNT] = {
 
 static const struct option_rule {
 	const char *name;
-	enum {
-		FLAG,
-		NUMBER,
-		RANGE,
-		RANGE_OR_HIGH
-	} shape;
+	enum { FLAG, NUMBER, RANGE, RANGE_OR_HIGH } shape;
 	unsigned verbs;
 	u128 least, most;
 } rules[OPTION_COUNT] = {

@@ -11,11 +11,7 @@
 
 #define ALPHANUMERICS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
-enum {
-	FIELDS_MAX = 12,
-	AID_CHARS = 32,
-	FULLY_FACTORED_BITS = 99
-};
+enum { FIELDS_MAX = 12, AID_CHARS = 32, FULLY_FACTORED_BITS = 99 };
 
 enum field {
 	END,

@@ -6,9 +6,7 @@
 
 #include "common/wide.h"
 
-enum {
-	SIZE_REACH = 2
-}; /* a measurement also stands for exponents this many powers of 2 away */
+enum { SIZE_REACH = 2 }; /* a measurement also stands for exponents this many powers of 2 away */
 
 struct speeds {
 	char *path;

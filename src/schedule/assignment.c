@@ -4,11 +4,7 @@
 #include "worker/wire.h"
 
 /* Committing a batch of this size holds the event loop for about 20 ms. */
-enum {
-	STEPS_MAX = 8192,
-	LOOKS_MAX = 2 * STEPS_MAX,
-	WINDOW_MAX = 1 << 18
-};
+enum { STEPS_MAX = 8192, LOOKS_MAX = 2 * STEPS_MAX, WINDOW_MAX = 1 << 18 };
 
 /* Long enough to hide the hand-over, short enough to let results flow. */
 #define BATCH_SECONDS 10.0
@@ -90,11 +86,7 @@ static bool slot_is_claimed(const struct claims *claims, const struct step *want
 	return false;
 }
 
-enum outlook {
-	SETTLED,
-	WAITING,
-	READY
-};
+enum outlook { SETTLED, WAITING, READY };
 
 /* Returns an enum outlook; with READY, the step. */
 static int look_at(struct store *store, const struct queued_job *job, const struct claims *claims,

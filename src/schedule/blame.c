@@ -14,9 +14,7 @@
 /* A fault does not tell whether the job or the device caused it, so the one that can be replaced is: while other
  * devices are left the job moves to them, and on the last one the next job is tried. If the replacement fails too,
  * the first suspect is cleared. */
-enum {
-	STRIKES = 5
-};
+enum { STRIKES = 5 };
 
 #define FIRST_BACK_OFF_SECONDS 0.1
 #define DISK_RETRY_SECONDS 1.0

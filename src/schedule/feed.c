@@ -9,9 +9,7 @@
 #include "schedule/listing_reader.h"
 #include "store/facts_record.h"
 
-enum {
-	EXPONENTS_PER_READ = 256
-};
+enum { EXPONENTS_PER_READ = 256 };
 
 struct feed {
 	struct queue *queue;

@@ -8,9 +8,7 @@
 #include "common/log.h"
 #include "plan/listing.h"
 
-enum {
-	DONE_JOBS_KEPT = 100
-}; /* of those from clients; their results stay for good */
+enum { DONE_JOBS_KEPT = 100 }; /* of those from clients; their results stay for good */
 
 const char *const job_state_names[] = { "pending", "parked", "done", "removed" };
 const char *const job_origin_names[] = { "client", "config", "work file", "run" };

@@ -6,18 +6,8 @@
 #include "plan/plan.h"
 #include "store/store.h"
 
-enum job_state {
-	JOB_PENDING,
-	JOB_PARKED,
-	JOB_DONE,
-	JOB_REMOVED
-};
-enum job_origin {
-	FROM_CLIENT,
-	FROM_CONFIG,
-	FROM_WORK_FILE,
-	FROM_RUN
-};
+enum job_state { JOB_PENDING, JOB_PARKED, JOB_DONE, JOB_REMOVED };
+enum job_origin { FROM_CLIENT, FROM_CONFIG, FROM_WORK_FILE, FROM_RUN };
 
 struct queued_job {
 	uint64_t id;

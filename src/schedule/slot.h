@@ -3,9 +3,7 @@
 #include "schedule/scheduler.h"
 #include "schedule/worker_link.h"
 
-enum {
-	SLOT_DEPTH = 2
-}; /* one task runs while the next waits in the worker */
+enum { SLOT_DEPTH = 2 }; /* one task runs while the next waits in the worker */
 
 struct slot {
 	struct scheduler *scheduler;

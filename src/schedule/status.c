@@ -44,9 +44,7 @@ static void add_job_progress(json_t *status, const struct scheduler *scheduler, 
 
 static json_t *short_text_of(const struct queued_job *job)
 {
-	enum {
-		TEXT_MAX = 200
-	};
+	enum { TEXT_MAX = 200 };
 
 	return json_sprintf("%.*s%s", TEXT_MAX, job->job.text,
 			    strnlen(job->job.text, TEXT_MAX + 1) > TEXT_MAX ? "..." : "");

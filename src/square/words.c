@@ -9,9 +9,7 @@ _Static_assert(GMP_NUMB_BITS == 64, "limbs are read as 64 bits");
 
 /* The device keeps a column's chains together and a number keeps a row's, so chains are moved in bands of rows that
  * fill whole cache lines on both sides. */
-enum {
-	BAND_ROWS = 16
-};
+enum { BAND_ROWS = 16 };
 
 struct chain {
 	int32_t words[4];

@@ -4,16 +4,12 @@
 
 #include "store/store.h"
 
-enum {
-	STORE_FORMAT = 1
-};
+enum { STORE_FORMAT = 1 };
 
 #define STORE_DATA_FILE "data.mdb"
 
 /* A key is 8 bytes, big-endian. A value is its content, then the CRC-32 of table, key and content, little-endian. */
-enum {
-	RECORD_CHECKSUM_BYTES = 4
-};
+enum { RECORD_CHECKSUM_BYTES = 4 };
 
 extern const char *const table_names[TABLE_COUNT];
 

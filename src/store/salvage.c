@@ -12,9 +12,7 @@
 #include "store/lock.h"
 #include "store/record.h"
 
-enum {
-	RECORDS_PER_COMMIT = 1 << 18
-};
+enum { RECORDS_PER_COMMIT = 1 << 18 };
 
 struct rebuild {
 	struct store *store;

@@ -6,9 +6,7 @@
 #include "common/wide.h"
 #include "trial/host.h"
 
-enum {
-	DIGIT_BITS = 30
-};
+enum { DIGIT_BITS = 30 };
 
 struct audit {
 	struct audited_row row;

@@ -9,10 +9,7 @@
 #define TIMED_SECONDS 0.15
 
 /* Work like that at the front of the search. */
-enum {
-	EXPONENT = 140000041,
-	LEVEL = 76
-};
+enum { EXPONENT = 140000041, LEVEL = 76 };
 
 /* Goes on until the time has passed and some work has come back. */
 static int work_for(struct sweep *sweep, double seconds, double *ret_rate)

@@ -24,14 +24,7 @@ enum {
 
 static_assert(sizeof(struct device_segment) == 64 && sizeof(struct sample) == 48, "as the kernel lays them out");
 
-enum buffer {
-	SEGMENTS,
-	ROWS,
-	TABLES,
-	HITS,
-	PROBE,
-	BUFFER_COUNT
-};
+enum buffer { SEGMENTS, ROWS, TABLES, HITS, PROBE, BUFFER_COUNT };
 
 struct launch {
 	struct outfit *outfit;

@@ -8,9 +8,7 @@
 #define ROUNDING 0x1p-53     /* the relative error of one operation */
 #define ROUNDER_RANGE 0x1p51 /* in units */
 
-enum {
-	LIMB_BITS = 30
-};
+enum { LIMB_BITS = 30 };
 
 /* A residue within 0.59 q stays so. */
 static bool single_is_sound(double q, unsigned bits)

@@ -7,10 +7,7 @@
 #include "common/json.h"
 #include "view/page_parts.h"
 
-enum {
-	JOBS_SHOWN = 200,
-	DIGITS_SHOWN = 80
-};
+enum { JOBS_SHOWN = 200, DIGITS_SHOWN = 80 };
 
 static const char style[] =
 	":root{color-scheme:light dark;--ink:#1c2330;--dim:#5b6575;--line:#d9dee6;--paper:#fff;--tint:#f2f4f8;"

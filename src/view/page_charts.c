@@ -6,9 +6,7 @@
 #include "common/json.h"
 #include "view/page_parts.h"
 
-enum {
-	HOURS_SHOWN_MIN = 24
-};
+enum { HOURS_SHOWN_MIN = 24 };
 
 /* Chance falls this many standard deviations short once in 30,000 levels. */
 #define SHORTFALL_DEVIATIONS 4.0

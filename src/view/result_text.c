@@ -5,9 +5,7 @@
 #include "arith/perfect.h"
 #include "common/json.h"
 
-enum {
-	PERFECT_DIGITS_SHOWN = 80
-};
+enum { PERFECT_DIGITS_SHOWN = 80 };
 
 static void print_list(FILE *out, const json_t *list)
 {

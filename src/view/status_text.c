@@ -7,9 +7,7 @@
 #include "common/text.h"
 #include "view/result_text.h"
 
-enum {
-	BAR_WIDTH = 24
-};
+enum { BAR_WIDTH = 24 };
 
 static void print_bar(FILE *out, double fraction, unsigned width)
 {

@@ -19,10 +19,7 @@
 
 #define WORKER_ARGUMENT "--worker" /* followed by the cache directory */
 
-enum {
-	WORKER_FD = 3,
-	WORKER_LINE_LIMIT = 1 << 30
-};
+enum { WORKER_FD = 3, WORKER_LINE_LIMIT = 1 << 30 };
 
 json_t *wire_from_item(const struct task_item *item);
 /* The item borrows its options and its state from the message. */

@@ -7,9 +7,7 @@
 #include "job/job.h"
 #include "support/fixture.h"
 
-enum {
-	LISTING = 4
-};
+enum { LISTING = 4 };
 
 static bool reads_are_spoilt;
 

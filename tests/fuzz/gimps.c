@@ -4,9 +4,7 @@
 #include "gimps/prpll_file.h"
 #include "gimps/work_file.h"
 
-enum {
-	EXPONENT = 29
-};
+enum { EXPONENT = 29 };
 
 static void read_as_work_file(const char *path)
 {

@@ -5,9 +5,7 @@
 #include "daemon/service.h"
 #include "fuzz/fuzz.h"
 
-enum {
-	TURNS = 40
-};
+enum { TURNS = 40 };
 
 static void open_service(struct service *service)
 {

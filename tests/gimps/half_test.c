@@ -10,9 +10,7 @@
 #include <string.h>
 #include <zlib.h>
 
-enum {
-	BLOCK = 1000
-};
+enum { BLOCK = 1000 };
 
 static void save(const char *name, const char *header, unsigned long p, const mpz_t value)
 {

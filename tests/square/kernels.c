@@ -21,9 +21,7 @@ static const struct form {
 	{ BACKEND_FP64, { 2, 2, 2 }, 18, { 2, 2, 2 }, .lanes = 1 },
 };
 
-enum {
-	SMALL_FORMS = 2
-};
+enum { SMALL_FORMS = 2 };
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's --wrap fixes these names */
 typeof(buffer_lease) __real_buffer_lease, __wrap_buffer_lease;

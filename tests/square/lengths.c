@@ -23,12 +23,7 @@ int __wrap_engine_selftest(struct engine *engine, struct engine_layout layout)
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-enum {
-	X,
-	PRODUCT,
-	BEFORE,
-	REGISTERS
-};
+enum { X, PRODUCT, BEFORE, REGISTERS };
 
 /* Sets value to the square of its square, by the definition; a division would take too long. */
 static void square_twice(mpz_t value, uint64_t p)

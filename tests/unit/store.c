@@ -8,9 +8,7 @@
 #include "store/salvage.h"
 #include "support/fixture.h"
 
-enum {
-	RECORDS = 3000
-};
+enum { RECORDS = 3000 };
 
 static struct facts sample_facts(uint64_t p)
 {
