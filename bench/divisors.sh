@@ -11,6 +11,17 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
+pari() { "${GP:-gp}" -qf -s 200M <<<"$*"; }
+
+# Sets wall and cpu, in seconds. The output is left in $work/out.
+measure() {
+	local TIMEFORMAT='%R %U %S' user system
+	rm -rf "$work/state" "$work/out"
+	{ time "$@" >"$work/out" 2>"$work/err"; } 2>"$work/time" || { cat "$work/err" >&2 && exit 1; }
+	read -r wall user system <"$work/time"
+	cpu=$(calculate %.3f "$user + $system")
+}
+
 ours() { measure "$perfectd" --state-dir "$work/state" run "$@"; }
 
 # race NAME SCALE LOOP JOB...: PARI's loop does 1 / SCALE of the job, and is charged its CPU time only.

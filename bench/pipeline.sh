@@ -7,16 +7,10 @@
 #   theirs   we verify a proof of PRPLL's         needs PRPLL
 #
 # The proofs are of EXPONENT (859433). For P-1 and proofs at full size, see pipeline_parts.c.
-set -euo pipefail
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
 
-if [ $# -lt 2 ]; then
-	sed -n '2,/^set/s/^# \?//p' "$0" >&2
-	exit 2
-fi
 range=${RANGE:-999000..999250} exponent=${EXPONENT:-859433}
-perfectd=$(realpath "$1")
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
 
 # timed_run NAME JOB...: from an empty store, with the result lines in $work/NAME.json.
 timed_run() {
@@ -54,6 +48,6 @@ row_theirs() {
 	"$perfectd" verify "$work/theirs/proof/$exponent-6.proof"
 }
 
-for row in "${@:2}"; do
+for row; do
 	"row_$row"
 done

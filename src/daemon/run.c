@@ -201,7 +201,7 @@ static enum exit_status run_jobs(struct invocation *invocation, job_list *jobs, 
 	service_close(&service);
 	if (service.stop_signal && service.stop_signal != SIGTERM && !run.ended)
 		die_of(service.stop_signal);
-	return rc < 0 || run.failed ? EXIT_FAILED : EXIT_DONE;
+	return rc < 0 || run.failed || service.found_wrong_result ? EXIT_FAILED : EXIT_DONE;
 }
 
 enum exit_status verb_run(struct invocation *invocation)

@@ -102,7 +102,10 @@ static void on_event(void *userdata, json_t *event, bool in_sweep)
 	const char *kind = json_text_at(event, "event");
 
 	if (strcmp(kind, "fault") == 0) {
-		log_about(subject, LOG_WARNING, "%s", json_text_at(event, "message"));
+		const bool missed_factor = json_object_get(event, "missed_factor");
+
+		service->found_wrong_result |= missed_factor;
+		log_about(subject, missed_factor ? LOG_ERR : LOG_WARNING, "%s", json_text_at(event, "message"));
 	} else if (service->is_daemon && json_object_get(event, "result")) {
 		char *text = result_text(json_object_get(event, "result"));
 

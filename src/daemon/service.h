@@ -20,6 +20,7 @@ struct service {
 	struct work_dirs *work_dirs; /* NULL in a single run */
 	struct hook hook;
 	char *reload_error; /* of the last reload, if it failed */
+	bool found_wrong_result;
 	int stop_signal;
 	double next_notify, next_metrics;
 };

@@ -40,10 +40,13 @@ static struct facts *facts_for(struct posting *posting, uint64_t p)
 	return facts;
 }
 
-static void announce(struct posting *posting, const char *event, uint64_t p, const char *key, json_t *value)
+/* Returns the event, which the posting owns. */
+static json_t *announce(struct posting *posting, const char *event, uint64_t p, const char *key, json_t *value)
 {
-	json_array_append_new(posting->events,
-			      json_pack("{s:s, s:I, s:o}", "event", event, "exponent", (json_int_t)p, key, value));
+	json_t *news = json_pack("{s:s, s:I, s:o}", "event", event, "exponent", (json_int_t)p, key, value);
+
+	json_array_append_new(posting->events, news);
+	return news;
 }
 
 static void add_factor(struct posting *posting, struct facts *facts, const struct found_factor *factor)
@@ -53,11 +56,15 @@ static void add_factor(struct posting *posting, struct facts *facts, const struc
 	if (!facts || !facts_add_factor(facts, factor->value, factor->composite))
 		return;
 	announce(posting, "factor", p, "factor", json_of_mpz(factor->value));
-	if (k_ranges_contain(&facts->covered, factor_k(p, factor->value, factor->composite)))
-		announce(posting, "fault", p, "message",
-			 json_sprintf("the factor %s of M%" PRIu64 " lies in a range that was held to be clear: the "
-				      "device that covered it may be faulty",
-				      u128_text(u128_from_mpz(factor->value)).digits, p));
+	if (k_ranges_contain(&facts->covered, factor_k(p, factor->value, factor->composite))) {
+		json_t *fault = announce(posting, "fault", p, "message",
+					 json_sprintf("the factor %s of M%" PRIu64
+						      " lies in a range that was held to be clear: the "
+						      "device that covered it may be faulty",
+						      u128_text(u128_from_mpz(factor->value)).digits, p));
+
+		json_object_set_new(fault, "missed_factor", json_of_mpz(factor->value));
+	}
 }
 
 /* A search by divisor finds factors of exponents for which it has no step. */

@@ -1,4 +1,6 @@
 /* A search by divisor as the audit of what trial factoring has stored. */
+#include <sys/wait.h>
+
 #include "store/facts_record.h"
 #include "support/fixture.h"
 
@@ -22,7 +24,9 @@ START_TEST(only_a_factor_in_a_cleared_range_is_a_fault)
 	char output[1024] = "";
 
 	ck_assert_uint_gt(fread(output, 1, sizeof(output) - 1, run), 0);
-	ck_assert_int_eq(pclose(run), 0);
+	const int status = pclose(run);
+
+	ck_assert(WIFEXITED(status) && WEXITSTATUS(status) == cleared);
 	ck_assert_ptr_nonnull(strstr(output, "M8111 has the factor 16223"));
 	ck_assert_msg(!strstr(output, "held to be clear") == !cleared, "%s", output);
 	free(command);
