@@ -57,11 +57,32 @@ static int write_synced(const char *path, const struct iovec *parts, size_t coun
 	return rc;
 }
 
+bool file_same_version(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       memcmp(&a->st_mtim, &b->st_mtim, sizeof(a->st_mtim)) == 0;
+}
+
+int file_check_unchanged(const char *path, const struct stat *version)
+{
+	struct stat now = { 0 };
+
+	stat(path, &now);
+	return file_same_version(version, &now) ? 0 : fail(-EAGAIN, "%s is being changed", path);
+}
+
 int file_replace(const char *path, const struct iovec *parts, size_t count)
+{
+	return file_replace_version(path, NULL, parts, count);
+}
+
+int file_replace_version(const char *path, const struct stat *version, const struct iovec *parts, size_t count)
 {
 	char *temporary = xasprintf("%s.%d.tmp", path, gettid());
 	int rc = write_synced(temporary, parts, count);
 
+	if (rc == 0 && version)
+		rc = file_check_unchanged(path, version);
 	if (rc == 0 && rename(temporary, path) < 0)
 		rc = fail_errno("cannot replace %s", path);
 	if (rc == 0)

@@ -1,6 +1,8 @@
 /* file.h - whole files and directories. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 /* Reads all of path ("-" is standard input), and adds a NUL that *ret_size does not count. The caller frees *ret.
@@ -11,7 +13,12 @@ int file_read(const char *path, size_t limit, char **ret, size_t *ret_size);
  * new one, whole. */
 int file_replace(const char *path, const struct iovec *parts, size_t count);
 
-/* The same with the contents of the file at source. */
+/* The same, but -EAGAIN if at the last moment path is no longer as version has it. A zeroed one stands for no file. */
+int file_replace_version(const char *path, const struct stat *version, const struct iovec *parts, size_t count);
+int file_check_unchanged(const char *path, const struct stat *version);
+bool file_same_version(const struct stat *a, const struct stat *b);
+
+/* As file_replace, with the contents of the file at source. */
 int file_copy(const char *source, const char *path);
 
 /* Makes the latest changes to a directory's entries durable. */

@@ -1,6 +1,9 @@
 #include "gimps/binding.h"
 
+#include <unistd.h>
+
 #include "common/json.h"
+#include "plan/cert.h"
 #include "store/facts_record.h"
 
 #define LINE_IS_GONE "its line has left the work file; the progress is kept until it returns or the job is removed"
@@ -100,6 +103,18 @@ static void dismiss_unclaimed(struct queue *queue, struct binding *binding)
 			queue_park(queue, *job, LINE_IS_GONE);
 }
 
+static void drop_start_value(const struct queue *queue, const struct queued_job *job)
+{
+	if (job->job.verb != JOB_CERT)
+		return;
+
+	const struct plan plan = queued_job_plan(job, NULL);
+	char *path = xasprintf("%s/%s", store_directory(queue->store), cert_start_name(&plan).text);
+
+	unlink(path);
+	free(path);
+}
+
 int binding_update(struct queue *queue, struct work_file *const *files, size_t count, bool is_complete)
 {
 	struct binding binding = { .indexes = json_object(), .claimed = json_object() };
@@ -114,6 +129,9 @@ int binding_update(struct queue *queue, struct work_file *const *files, size_t c
 	if (is_complete)
 		dismiss_unclaimed(queue, &binding);
 
+	VECTOR_FOREACH(job, &binding.leaving)
+		drop_start_value(queue, *job);
+
 	int rc = queue_remove_many(queue, binding.leaving.items, binding.leaving.count);
 
 	if (rc == 0 && binding.arriving.count > 0)
@@ -127,27 +145,4 @@ int binding_update(struct queue *queue, struct work_file *const *files, size_t c
 	json_decref(binding.claimed);
 	json_decref(binding.indexes);
 	return rc;
-}
-
-static bool is_job_of(const struct queued_job *job, const struct work_line *line)
-{
-	if (job->origin != FROM_WORK_FILE || work_exponent(&job->job) != work_exponent(&line->job))
-		return false;
-
-	char *key = work_key(&job->job);
-	const bool same = strcmp(key, line->key) == 0;
-
-	free(key);
-	return same;
-}
-
-struct queued_job *binding_find(const struct queue *queue, const struct work_line *line)
-{
-	struct queued_job *job;
-
-	for (size_t i = 0; i < ARRAY_LENGTH(queue->chains); i++)
-		TAILQ_FOREACH(job, &queue->chains[i], link)
-			if (is_job_of(job, line))
-				return job;
-	return NULL;
 }

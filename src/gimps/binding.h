@@ -6,6 +6,3 @@
 /* Adds the jobs that are missing, and follows the order of each file's lines. With is_complete, these are all the files
  * that there are, and jobs without a line leave the queue. */
 int binding_update(struct queue *queue, struct work_file *const *files, size_t count, bool is_complete);
-
-/* The job of a line, or NULL. */
-struct queued_job *binding_find(const struct queue *queue, const struct work_line *line);

@@ -2,6 +2,7 @@
  *
  *   "text"     the result lines
  *   "offset"   the size that the results file had before them
+ *   "written"  once they are in it
  *   "lines"    the key of each finished line -> its assignment id
  *   "jobs"     the ids of their jobs
  *   "proofs"   names below STATE_DIR/proofs */
@@ -206,32 +207,67 @@ static int remove_lines(struct work_file *file, const json_t *delivery)
 	return work_file_remove(file, is_finished, delivery);
 }
 
-/* A proof is copied, since the sandbox makes the two directories separate mounts. One of the same name is there after
- * a crash, or from another program's run of the same test, which gives the same bytes. */
-static int move_proof(const struct store *store, const struct work_file *file, const char *name)
+static bool same_contents(const char *left, const char *right)
 {
-	char *source = xasprintf("%s/proofs/%s", store_directory(store), name);
-	char *folder = xasprintf("%s/proof", file->directory), *target = xasprintf("%s/%s", folder, name);
-	int rc = access(source, F_OK) < 0 || access(target, F_OK) == 0 ? 0
-									: directory_make(folder) ?: file_copy(source, target);
+	char *a = NULL, *b = NULL;
+	size_t a_size, b_size;
+	const bool same = file_read(left, FILE_BYTES_MAX, &a, &a_size) == 0 &&
+			  file_read(right, a_size, &b, &b_size) == 0 && a_size == b_size && memcmp(a, b, a_size) == 0;
 
+	free(a);
+	free(b);
+	return same;
+}
+
+/* A proof is copied, since the sandbox makes the two directories separate mounts. The same one is there already after
+ * a crash, or from another program's run of the same test. */
+static int move_proof(const char *source, const char *folder, const char *target)
+{
+	int rc;
+
+	if (access(target, F_OK) < 0)
+		rc = directory_make(folder) ?: file_copy(source, target);
+	else
+		rc = access(source, F_OK) < 0 || same_contents(source, target)
+			     ? 0
+			     : fail(-EEXIST, "another file has that name");
 	if (rc == 0)
 		unlink(source);
-	free(target);
-	free(folder);
-	free(source);
 	return rc;
 }
 
-static int move_proofs(const struct store *store, const struct work_file *file, const json_t *delivery)
+/* One that cannot be moved stays where it is, and holds up no result. */
+static void move_proofs(const struct store *store, const struct work_file *file, const json_t *delivery)
 {
+	char *folder = xasprintf("%s/proof", file->directory);
 	const json_t *name;
 	size_t index;
-	int rc = 0;
 
-	json_array_foreach(json_object_get(delivery, "proofs"), index, name)
-		rc = rc ?: move_proof(store, file, json_string_value(name));
-	return rc;
+	json_array_foreach(json_object_get(delivery, "proofs"), index, name) {
+		char *source = xasprintf("%s/proofs/%s", store_directory(store), json_string_value(name));
+		char *target = xasprintf("%s/%s", folder, json_string_value(name));
+
+		if (move_proof(source, folder, target) < 0)
+			log_error("move %s to %s yourself: %s", source, target, failure_text());
+		free(source);
+		free(target);
+	}
+	free(folder);
+}
+
+/* From then on the user may empty the results file. */
+static int write_results_once(struct store *store, const struct work_file *file, json_t *delivery)
+{
+	if (json_object_get(delivery, "written"))
+		return 0;
+
+	const int rc = write_results(file, delivery);
+
+	if (rc < 0)
+		return rc;
+	json_object_set_new(delivery, "written", json_true());
+	save_delivery(store, file, delivery);
+	return store_commit(store);
 }
 
 /* The jobs and the record of their delivery go in one transaction. */
@@ -265,9 +301,10 @@ int delivery_make(struct queue *queue, struct work_file *file)
 		save_delivery(queue->store, file, delivery);
 		rc = store_commit(queue->store);
 	}
-	rc = rc ?: write_results(file, delivery);
+	rc = rc ?: write_results_once(queue->store, file, delivery);
 	rc = rc ?: remove_lines(file, delivery);
-	rc = rc ?: move_proofs(queue->store, file, delivery);
+	if (rc == 0)
+		move_proofs(queue->store, file, delivery);
 	rc = rc ?: conclude(queue, file, delivery);
 	json_decref(delivery);
 	return rc;

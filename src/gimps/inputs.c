@@ -7,11 +7,12 @@
 #include "common/failure.h"
 #include "common/file.h"
 #include "common/json.h"
-#include "gimps/binding.h"
 #include "gimps/progress.h"
 #include "gimps/takeover.h"
+#include "plan/cert.h"
 #include "plan/others.h"
 #include "plan/primality.h"
+#include "plan/verdict.h"
 #include "store/facts_record.h"
 
 enum { TRIAL_CHECKPOINT_BYTES_MAX = 4096 };
@@ -34,7 +35,20 @@ static bool has_foreign_file(const char *folder, const struct job *job)
 	return found;
 }
 
-/* A test that we have begun ourselves goes on from our own checkpoint. */
+static bool was_taken_over(const struct facts *facts, const struct job *job)
+{
+	const json_t *outcome;
+	size_t index;
+
+	json_array_foreach(facts->outcomes, index, outcome)
+		if (outcome_is(outcome, job->verb == JOB_LL ? WORKTYPE_LL : WORKTYPE_PRP) &&
+		    outcome_is_inherited(outcome))
+			return true;
+	return false;
+}
+
+/* A test that we have begun ourselves goes on from our own checkpoint. Theirs serves one test only, or an error in it
+ * would confirm itself. */
 static int offer_takeover(struct queue *queue, const struct queued_job *job, const char *directory, struct facts *facts)
 {
 	const struct plan plan = queued_job_plan(job, NULL);
@@ -43,7 +57,7 @@ static int offer_takeover(struct queue *queue, const struct queued_job *job, con
 	int rc = 0;
 
 	if ((job->job.verb == JOB_LL ? ll_next : prp_next)(&plan, facts, &step) && !step.item.state &&
-	    has_foreign_file(folder, &job->job)) {
+	    !was_taken_over(facts, &job->job) && has_foreign_file(folder, &job->job)) {
 		facts_set_state(facts, step.slot, takeover_state(folder, pattern));
 		facts_save(queue->store, facts);
 		store_put(queue->store, TABLE_CHECKPOINTS, facts->exponent, "", 0);
@@ -60,7 +74,7 @@ static int pass_start_value(struct queue *queue, struct queued_job *job, const c
 {
 	const struct plan plan = queued_job_plan(job, NULL);
 	char *source = xasprintf("%s/M%" PRIu64 ".cert", directory, facts->exponent);
-	char *target = xasprintf("%s%s", store_directory(queue->store), strrchr(source, '/'));
+	char *target = xasprintf("%s/%s", store_directory(queue->store), cert_start_name(&plan).text);
 	struct step step;
 	int rc = 0;
 
@@ -78,15 +92,13 @@ static int pass_start_value(struct queue *queue, struct queued_job *job, const c
 	return rc;
 }
 
-static int collect_for_line(struct queue *queue, const struct work_file *file, const struct work_line *line,
-			    json_t *remarks)
+static int collect_for_job(struct queue *queue, const struct work_file *file, struct queued_job *job, json_t *remarks)
 {
-	const enum job_verb verb = line->job.verb;
-	struct queued_job *job =
-		verb == JOB_PRP || verb == JOB_LL || verb == JOB_CERT ? binding_find(queue, line) : NULL;
+	const enum job_verb verb = job->job.verb;
 	struct facts facts;
 
-	if (!job)
+	if (job->origin != FROM_WORK_FILE || (verb != JOB_PRP && verb != JOB_LL && verb != JOB_CERT) ||
+	    !work_file_find(file, &job->job))
 		return 0;
 
 	int rc = facts_load(queue->store, work_exponent(&job->job), &facts);
@@ -172,8 +184,11 @@ int inputs_collect(struct queue *queue, const struct work_file *file, json_t *re
 
 	VECTOR_FOREACH(path, &checkpoints)
 		rc = rc ?: read_trial_checkpoint(queue->store, file, *path, remarks);
-	VECTOR_FOREACH(line, &file->lines)
-		rc = rc ?: collect_for_line(queue, file, line, remarks);
+	for (enum job_state state = JOB_PENDING; state <= JOB_PARKED; state++)
+		for (struct queued_job *job = TAILQ_FIRST(&queue->chains[state]), *next; job && rc == 0; job = next) {
+			next = TAILQ_NEXT(job, link);
+			rc = collect_for_job(queue, file, job, remarks);
+		}
 	path_list_free(&checkpoints);
 	return rc;
 }

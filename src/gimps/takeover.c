@@ -7,6 +7,7 @@
 #include "common/failure.h"
 #include "common/log.h"
 #include "gimps/prpll_file.h"
+#include "primality/jacobi.h"
 #include "primality/points.h"
 #include "primality/residue.h"
 
@@ -48,6 +49,18 @@ static void pass_over(uint64_t p)
 		  failure_text());
 }
 
+static bool passes_jacobi(const mpz_t value, uint64_t p)
+{
+	mpz_t divisor;
+
+	mpz_init(divisor);
+
+	const bool passes = !is_stuck(value, p) && jacobi_check(value, p, divisor);
+
+	mpz_clear(divisor);
+	return passes;
+}
+
 static void find_newest(struct takeover *takeover, uint64_t p, const char *pattern)
 {
 	path_list paths = directory_scan(takeover->folder, pattern);
@@ -57,6 +70,8 @@ static void find_newest(struct takeover *takeover, uint64_t p, const char *patte
 
 		if (rc == 0 && takeover->save.is_prp != (strcmp(strrchr(paths.items[i], '.'), ".prp") == 0))
 			rc = fail(-EBADMSG, "%s is from another kind of test", paths.items[i]);
+		if (rc == 0 && !takeover->save.is_prp && !passes_jacobi(takeover->value, p))
+			rc = fail(-EBADMSG, "%s fails its Jacobi check", paths.items[i]);
 		if (rc == 0)
 			takeover->path = xstrdup(paths.items[i]);
 		else

@@ -5,6 +5,7 @@
 
 #include "common/directory_scan.h"
 #include "common/failure.h"
+#include "common/file.h"
 #include "common/json.h"
 #include "common/log.h"
 #include "gimps/binding.h"
@@ -126,12 +127,6 @@ static void discover_files(struct directory *directory)
 	path_list_free(&paths);
 }
 
-static bool same_version(const struct stat *a, const struct stat *b)
-{
-	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-	       memcmp(&a->st_mtim, &b->st_mtim, sizeof(a->st_mtim)) == 0;
-}
-
 /* Editors and shells take no lock, so a file is left alone until it has kept still from one poll to the next. */
 static bool keeps_still(const char *path, struct stat *seen)
 {
@@ -139,7 +134,7 @@ static bool keeps_still(const char *path, struct stat *seen)
 
 	if (stat(path, seen) < 0)
 		*seen = (struct stat){ 0 };
-	return same_version(&before, seen);
+	return file_same_version(&before, seen);
 }
 
 static int take_additions(const struct lock_token *token, struct work_file *file)
@@ -173,7 +168,7 @@ static int visit(struct work_dirs *dirs, const struct lock_token *token, struct 
 		if (rc == 0 && added < 0) /* A bad drop box holds up no result. */
 			rc = fail(added, "%s", cause);
 		free(cause);
-		dirs->is_bound &= served->is_read && same_version(&before, &file->status);
+		dirs->is_bound &= served->is_read && file_same_version(&before, &file->status);
 		served->is_read = true;
 	}
 	lock_release(token, file->path);
@@ -189,7 +184,7 @@ static void poll_file(struct work_dirs *dirs, struct directory *directory, struc
 	if (!is_still || now < served->retry_at)
 		return;
 
-	const bool is_due = !served->is_read || !same_version(&served->seen, &file->status) || has_additions ||
+	const bool is_due = !served->is_read || !file_same_version(&served->seen, &file->status) || has_additions ||
 			    delivery_is_due(dirs->scheduler->queue, file);
 	const int rc = is_due ? visit(dirs, &directory->token, served, has_additions) : 0;
 

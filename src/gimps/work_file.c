@@ -21,6 +21,7 @@ void work_file_init(struct work_file *file, const char *directory, const char *w
 		.path = xasprintf("%s/worktodo%s.txt", directory, worker),
 		.add_path = xasprintf("%s/worktodo%s.add", directory, worker),
 		.results_path = xasprintf("%s/results%s.txt", directory, *worker ? worker : ".json"),
+		.first_lines = json_object(),
 		.refusals = json_object(),
 	};
 }
@@ -32,6 +33,7 @@ static void forget_contents(struct work_file *file)
 		free(line->key);
 	}
 	vector_free(&file->lines);
+	json_object_clear(file->first_lines);
 	json_object_clear(file->refusals);
 	free(file->bytes);
 }
@@ -39,6 +41,7 @@ static void forget_contents(struct work_file *file)
 void work_file_clear(struct work_file *file)
 {
 	forget_contents(file);
+	json_decref(file->first_lines);
 	json_decref(file->refusals);
 	free(file->path);
 	free(file->add_path);
@@ -62,14 +65,11 @@ char *work_key(const struct job *job)
 
 const struct work_line *work_file_find(const struct work_file *file, const struct job *job)
 {
-	const struct work_line *found = NULL;
 	char *key = work_key(job);
+	const json_t *index = json_object_get(file->first_lines, key);
 
-	VECTOR_FOREACH(line, &file->lines)
-		if (!found && strcmp(line->key, key) == 0)
-			found = line;
 	free(key);
-	return found;
+	return index ? &file->lines.items[json_integer_value(index)] : NULL;
 }
 
 static void refuse_line(struct work_file *file, size_t number, const char *text)
@@ -96,6 +96,8 @@ static void parse_line(struct work_file *file, size_t number, struct work_line l
 		failure_set("'%s' is not KEYWORD=FIELDS", text_abbreviate(text).text);
 	if (is_work_line(text) && job_parse(text, false, &line.job) == 0) {
 		line.key = work_key(&line.job);
+		if (!json_object_get(file->first_lines, line.key))
+			json_object_set_new(file->first_lines, line.key, json_integer((json_int_t)file->lines.count));
 		*vector_push(&file->lines) = line;
 	} else {
 		refuse_line(file, number, text);
@@ -149,9 +151,10 @@ int work_file_read(struct work_file *file)
 	return 0;
 }
 
+/* People and some programs append without the lock. */
 static int rewrite(struct work_file *file, const struct iovec *parts, size_t count)
 {
-	const int rc = file_replace(file->path, parts, count);
+	const int rc = file_replace_version(file->path, &file->status, parts, count);
 
 	if (rc == 0 && file->status.st_mode)
 		chmod(file->path, file->status.st_mode & ACCESSPERMS);
@@ -172,8 +175,12 @@ static bool ends_with_lines(const struct work_file *file, const char *lines)
 
 int work_file_take_additions(struct work_file *file)
 {
+	struct stat version = { 0 };
 	char *added;
 	size_t size;
+
+	stat(file->add_path, &version);
+
 	int rc = read_text(file->add_path, &added, &size);
 
 	if (rc < 0)
@@ -186,6 +193,7 @@ int work_file_take_additions(struct work_file *file)
 
 	if (!ends_with_lines(file, lines)) /* as it does after a crash between the two steps */
 		rc = rewrite(file, parts, ARRAY_LENGTH(parts));
+	rc = rc ?: file_check_unchanged(file->add_path, &version);
 	if (rc == 0 && unlink(file->add_path) < 0)
 		rc = fail_errno("cannot remove %s", file->add_path);
 	free(lines);

@@ -20,6 +20,7 @@ struct work_file {
 	size_t size;
 	struct stat status;             /* zero if there was no file */
 	VECTOR(struct work_line) lines; /* those that are jobs */
+	json_t *first_lines;            /* a key -> the index of its first line */
 	json_t *refusals;               /* the text of a line that is not -> where and why */
 };
 

@@ -41,7 +41,7 @@ enum job_option_name {
 
 /* What only a GIMPS work line can say. */
 struct assignment_terms {
-	bool from_line;
+	bool from_line, from_work_file;
 	char aid[33];          /* empty if there is none */
 	unsigned trial_bits;   /* the depth that others have factored to */
 	double tests_saved;    /* the worth of a factor; above 0 on a test, P-1 is wanted first */

@@ -22,6 +22,18 @@ static json_t *find_answer(const struct plan *plan, const struct facts *facts)
 	return NULL;
 }
 
+struct short_text cert_start_name(const struct plan *plan)
+{
+	const uint64_t p = plan->job->exponents.items->first;
+	struct short_text name;
+
+	if (plan->job->terms.from_work_file)
+		snprintf(name.text, sizeof(name.text), "M%" PRIu64 "-job%" PRIu64 ".cert", p, plan->job_id);
+	else
+		snprintf(name.text, sizeof(name.text), "M%" PRIu64 ".cert", p);
+	return name;
+}
+
 static bool cert_next(const struct plan *plan, const struct facts *facts, struct step *step)
 {
 	const char *aid = plan->job->terms.aid;
@@ -32,8 +44,8 @@ static bool cert_next(const struct plan *plan, const struct facts *facts, struct
 	snprintf(variant, sizeof(variant), "job%" PRIu64, plan->job_id);
 	step_use_slot(step, plan, facts, "cert", variant);
 	step->stage = &cert_stage;
-	step->item.options = json_pack("{s:I, s:s*}", "squarings", (json_int_t)job_number(plan->job, OPTION_ITERATIONS),
-				       "aid", *aid ? aid : NULL);
+	step->item.options = json_pack("{s:s, s:I, s:s*}", "file", cert_start_name(plan).text, "squarings",
+				       (json_int_t)job_number(plan->job, OPTION_ITERATIONS), "aid", *aid ? aid : NULL);
 	return true;
 }
 

@@ -132,18 +132,19 @@ static bool take_up_bounds(const struct step *step, struct pm1_bounds wanted, st
 
 bool pm1_next_if_it_pays(const struct plan *plan, const struct facts *facts, struct step *step)
 {
-	struct pm1_bounds bounds;
+	const struct pm1_bounds wanted = bounds_of_job(plan->job);
+	struct pm1_bounds bounds = wanted;
 
 	if (pm1_answer(plan, facts))
 		return false;
 	step_use_slot(step, plan, facts, "pm1", "");
-	if (!take_up_bounds(step, bounds_of_job(plan->job), &bounds)) {
+	if (wanted.b1 == 0 && !take_up_bounds(step, wanted, &bounds)) {
 		const uint64_t p = facts->exponent;
 		const unsigned depth = known_depth(plan->job, facts);
 		/* A work line that asks for P-1 gets it, since speeds may not decide which lines it gives. */
 		const bool asked = plan->job->terms.tests_saved > 0;
 		const struct pm1_prospect prospect =
-			asked ? prospect_with_b2(plan, p, depth, 0) : pm1_prospect(plan, p, depth);
+			asked ? prospect_with_b2(plan, p, depth, wanted.b2) : pm1_prospect(plan, p, depth);
 
 		if (!asked && !prospect.pays)
 			return step_withdraw(step);

@@ -187,7 +187,8 @@ static void job_results(const struct plan *plan, const struct facts *facts, json
 	json_t *factoring = factoring_first(plan, facts), *outcome, *latest = NULL;
 	size_t index;
 
-	if (factoring)
+	/* A run that a job of its own asked for was reported by that job. */
+	if (factoring && (outcome_has_status(factoring, "F") || !json_object_get(factoring, "own_job")))
 		json_array_append_new(lines, result_of_outcome(facts, factoring));
 	json_array_foreach(facts->outcomes, index, outcome)
 		if (answers(plan, &test, outcome))

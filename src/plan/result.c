@@ -54,7 +54,8 @@ json_t *result_line(uint64_t p, json_t *fields, int64_t time)
 
 	json_object_set_new_nocheck(line, "exponent", json_integer((json_int_t)p));
 	json_object_foreach(fields, key, value)
-		if (strcmp(key, "time") != 0 && strcmp(key, "job") != 0 && strcmp(key, "run") != 0)
+		if (strcmp(key, "time") != 0 && strcmp(key, "job") != 0 && strcmp(key, "run") != 0 &&
+		    strcmp(key, "own_job") != 0)
 			json_object_set_nocheck(line, key, value);
 	result_stamp(line, time);
 	return line;

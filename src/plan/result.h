@@ -2,7 +2,7 @@
 #pragma once
 #include "store/facts.h"
 
-/* A new line for exponent p: the fields, less "time", "job" and "run", between the exponent and the fields that every
+/* A new line for exponent p: the fields, less the store's own notes, between the exponent and the fields that every
  * line has. time is in seconds since 1970. */
 json_t *result_line(uint64_t p, json_t *fields, int64_t time);
 

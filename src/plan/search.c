@@ -37,6 +37,9 @@ static unsigned depth_above(const struct plan *plan, uint64_t p, double yield, s
 	return bits;
 }
 
+/* That others have done one level need not mean those below. So far under our depth, those cost under 1%. */
+enum { RECHECK_MARGIN_BITS = 7 };
+
 static bool factoring_next(const struct plan *plan, const struct facts *facts, struct step *step)
 {
 	const uint64_t p = facts->exponent;
@@ -48,9 +51,10 @@ static bool factoring_next(const struct plan *plan, const struct facts *facts, s
 	const bool afresh = job_has(plan->job, OPTION_AGAIN);
 	const unsigned low = afresh ? 1 : others_trial_depth(facts);
 	const bool pm1_is_done = !afresh && 2 * others_pm1_bound(facts) > prospect.bounds.b1;
+	const unsigned nearly_free = MIN(low, MAX(depth, RECHECK_MARGIN_BITS) - RECHECK_MARGIN_BITS);
 
-	return trial_next(plan, facts, low, first, step) || (!pm1_is_done && pm1_next_if_it_pays(plan, facts, step)) ||
-	       trial_next(plan, facts, low, depth, step);
+	return trial_next(plan, facts, 1, nearly_free, step) || trial_next(plan, facts, low, first, step) ||
+	       (!pm1_is_done && pm1_next_if_it_pays(plan, facts, step)) || trial_next(plan, facts, low, depth, step);
 }
 
 /* Whether a stored verdict of that kind counts for the job; with a status, one that says so. */

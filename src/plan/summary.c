@@ -17,7 +17,7 @@ const char *summary_verdict(const struct facts *facts)
 			continue;
 		if (outcome_is_disputed(facts, outcome))
 			return "disputed";
-		proved |= outcome_is(outcome, WORKTYPE_LL);
+		proved |= outcome_proves_prime(outcome);
 		verdict = !outcome_has_status(outcome, "P") ? "composite" : proved ? "prime" : "probable prime";
 	}
 	return verdict;

@@ -1,6 +1,7 @@
 #include "plan/verdict.h"
 
 #include "common/json.h"
+#include "primality/batch.h"
 
 enum {
 	RUNS_MAX = 4, /* so many different residues blame the hardware, and one more would settle nothing */
@@ -31,6 +32,16 @@ static bool is_test(const json_t *outcome)
 bool outcome_is_verdict(const json_t *outcome)
 {
 	return is_test(outcome) && json_object_get(outcome, "status") && !json_object_get(outcome, "known-factors");
+}
+
+bool outcome_is_inherited(const json_t *outcome)
+{
+	return json_object_get(outcome, INHERITED_ITERATIONS);
+}
+
+bool outcome_proves_prime(const json_t *outcome)
+{
+	return outcome_is(outcome, WORKTYPE_LL) && outcome_has_status(outcome, "P") && !outcome_is_inherited(outcome);
 }
 
 /* Known factors do not change a residue. */
@@ -71,13 +82,24 @@ bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome)
 	return false;
 }
 
+static bool awaits_own_run(const struct facts *facts, const json_t *outcome)
+{
+	const json_t *other;
+	size_t index;
+
+	json_array_foreach(facts->outcomes, index, other)
+		if (same_computation(outcome, other) && !outcome_is_inherited(other))
+			return false;
+	return outcome_is(outcome, WORKTYPE_LL) && outcome_has_status(outcome, "P");
+}
+
 bool outcome_wants_rerun(const struct facts *facts, const json_t *outcome)
 {
 	const json_t *other;
 	size_t index, runs = 0;
 
 	if (!outcome_is_disputed(facts, outcome))
-		return false;
+		return awaits_own_run(facts, outcome);
 	json_array_foreach(facts->outcomes, index, other) {
 		if (!same_computation(outcome, other))
 			continue;

@@ -16,7 +16,7 @@ double cert_squarings_left(const struct task_item *item)
 
 static char *start_path(const struct group *group)
 {
-	return xasprintf("%s/M%" PRIu64 ".cert", group->context->state_dir, group->items->exponent);
+	return xasprintf("%s/%s", group->context->state_dir, json_text_at(group->items->options, "file"));
 }
 
 static int read_start(const struct group *group, mpz_t ret)

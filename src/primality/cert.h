@@ -1,7 +1,7 @@
 /* cert.h - certifies someone's proof for a server: squares a given value, and reports the hash of the result.
  *
- * The value is the file STATE_DIR/M<p>.cert. One task squares it; a second one, from the stored state, deletes the
- * file and reports. Options: "squarings", and an "aid" for the outcome to carry. */
+ * The value is in a file of the state directory. One task squares it; a second one, from the stored state, deletes the
+ * file and reports. Options: "file", "squarings", and an "aid" for the outcome to carry. */
 #pragma once
 #include "search/task.h"
 

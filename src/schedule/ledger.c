@@ -132,6 +132,8 @@ static void post_outcome(struct posting *posting, const struct exponent_note *no
 		return;
 	json_object_set_new(note->value, "time", json_integer(posting->now));
 	json_object_set_new(note->value, "job", json_integer((json_int_t)posting->assignment->job->id));
+	if (posting->assignment->job->job.verb == JOB_PM1)
+		json_object_set_new(note->value, "own_job", json_true());
 	facts_add_outcome(facts, json_incref(note->value));
 
 	json_t *line = result_of_outcome(facts, note->value);
@@ -142,7 +144,7 @@ static void post_outcome(struct posting *posting, const struct exponent_note *no
 				      note->exponent));
 	if (strcmp(json_text_at(line, "status"), "P") == 0 && !json_object_get(line, "known-factors") &&
 	    !json_object_get(line, "proof")) /* The verdict came before its proof. */
-		announce(posting, outcome_is(line, WORKTYPE_LL) ? "prime" : "probable prime", note->exponent, "result",
+		announce(posting, outcome_proves_prime(line) ? "prime" : "probable prime", note->exponent, "result",
 			 json_incref(line));
 	json_decref(line);
 }

@@ -98,6 +98,7 @@ static struct queued_job *make_job(struct queue *queue, uint64_t id, struct job 
 
 	*job = (struct queued_job){ .id = id, .job = *parsed, .origin = origin, .state = JOB_REMOVED, .references = 1 };
 	*parsed = (struct job){ 0 };
+	job->job.terms.from_work_file = origin == FROM_WORK_FILE;
 	listing_prepare(&job->job, id);
 	job->estimate = exponent_set_estimate(&job->job.exponents, 0);
 	exponent_walk_begin(&job->walk, &job->job.exponents, 0);
@@ -345,7 +346,7 @@ struct queued_job *queue_find(const struct queue *queue, uint64_t id)
 {
 	struct queued_job *job;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(queue->chains); i++)
+	for (size_t i = ARRAY_LENGTH(queue->chains); i-- > 0;) /* the long chain of pending jobs last */
 		TAILQ_FOREACH(job, &queue->chains[i], link)
 			if (job->id == id)
 				return job;

@@ -26,8 +26,8 @@ struct facts {
 	int64_t trial_time;            /* of the latest trial factoring, in seconds since 1970 */
 	enum backend trial_backend;    /* of the latest, and of all that is covered but for: */
 	k_ranges by_backend[BACKEND_COUNT];
-	/* What tasks gave to report_outcome, oldest first, each with "time" and "job" (the job's id) added. NULL if
-	 * there are none. */
+	/* What tasks gave to report_outcome, oldest first, each with "time" and "job" (the job's id) added, and
+	 * "own_job" if a `pm1` job asked for it. NULL if there are none. */
 	json_t *outcomes;
 	json_t *states; /* slot name -> what a task gave to report_state; NULL if there are none */
 	/* Other programs' results, in the fields of a result line, each with its "origin". NULL if there are none. */

@@ -67,6 +67,7 @@ static void print_test(FILE *out, const json_t *line)
 {
 	const bool is_ll = strcmp(json_text_at(line, "worktype"), "LL") == 0;
 	const bool passed = strcmp(json_text_at(line, "status"), "P") == 0;
+	const uint64_t inherited = json_count_at(line, "inherited-iterations");
 	const char *test = is_ll ? "Lucas-Lehmer" : "PRP";
 
 	if (json_object_get(line, "iteration")) {
@@ -78,7 +79,7 @@ static void print_test(FILE *out, const json_t *line)
 		fputs(" without ", out);
 		print_list(out, json_object_get(line, "known-factors"));
 	}
-	if (passed && is_ll) {
+	if (passed && is_ll && inherited == 0) {
 		fputs(" is prime", out);
 		print_perfect_number(out, json_count_at(line, "exponent"));
 	} else if (passed) {
@@ -86,6 +87,8 @@ static void print_test(FILE *out, const json_t *line)
 	} else {
 		fprintf(out, " is composite: %s residue %s", test, json_text_at(line, "res64"));
 	}
+	if (inherited > 0)
+		fprintf(out, ", after %" PRIu64 " iterations by another program", inherited);
 	if (json_object_get(line, "proof"))
 		fprintf(out, ", with a proof of power %" PRIu64,
 			json_count_at(json_object_get(line, "proof"), "power"));

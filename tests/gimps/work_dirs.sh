@@ -232,6 +232,54 @@ a_test_of_prpll_is_taken_over() {
 	! grep -i prpll work/results-0.txt || fail "a result names another program"
 }
 
+an_inherited_test_confirms_and_proves_nothing() {
+	half_test ll 10007 5000 0
+	half_test ll 9941 5000 0
+	printf '%s\n' Test=10007 Test=9941 >work/worktodo.txt
+	serve
+	eventually is_drained work/worktodo.txt
+	echo DoubleCheck=10007 >work/worktodo.txt
+	eventually has_lines 3 work/results.json.txt
+	assert_eq '[10007,"C",5000] [10007,"C",null] [9941,"P",null]' \
+		"$(results '[.exponent, .status, ."inherited-iterations"]' | sort | paste -sd ' ')"
+	status_is '.since_start.primes == 1'
+}
+
+a_certification_uses_no_start_value_but_its_own() {
+	serve
+	perfectctl pause
+	{ printf '\003' && head -c 1250 /dev/zero; } >work/M10007.cert
+	echo "Cert=$aid,1,2,10007,-1,1000" >work/worktodo.txt
+	eventually compgen -G 'state/*.cert'
+	rm work/M10007.cert
+	echo "Cert=$other_aid,1,2,10007,-1,1000" >work/worktodo.txt
+	eventually has_note "no start value"
+	perfectctl resume
+	eventually jobs_are '.[0].state == "parked"'
+	assert_eq "" "$(find state work -name '*.cert' -o -name 'results*')"
+}
+
+a_proof_that_cannot_move_is_kept_and_holds_up_nothing() {
+	serve
+	perfectctl add --wait prp 10007 proof=3
+	mkdir work/proof
+	echo cut >work/proof/10007-3.proof
+	printf '%s\n' PRP=1,2,10007,-1 Factor=10007,1,30 >work/worktodo.txt
+	eventually is_drained work/worktodo.txt
+	has_lines 2 work/results.json.txt
+	assert_eq "cut $proof_md5" "$(cat work/proof/10007-3.proof) $(md5sum <state/proofs/10007-3.proof | cut -c 1-32)"
+	eventually grep "another file has that name" daemon.log
+}
+
+p_minus_1_keeps_the_bounds_of_its_line_and_is_reported_once() {
+	mkdir work
+	printf '%s\n' Pfactor=1,2,9941,-1,30,1 PRP=1,2,9941,-1,30,1 'B1=500,B2=9000;PRP=1,2,4423,-1,30,1' >work/worktodo.txt
+	serve
+	eventually is_drained work/worktodo.txt
+	assert_eq 1 "$(results 'select(.worktype == "P-1" and .exponent == 9941)' | wc -l)"
+	assert_eq "[500,9000]" "$(results 'select(.worktype == "P-1" and .exponent == 4423) | [.b1, .b2]')"
+}
+
 the_factors_of_mfaktc_are_kept_and_its_files_left_alone() {
 	mkdir work
 	printf 'M601983997 65 66 4620 0.24: 1200 2 60136908979114760311,60136908979114760313 5000 0A1B2C3D' >work/M601983997_65-66_4620.ckp
@@ -253,4 +301,6 @@ run_cases every_kind_of_line_is_answered other_lines_stay_byte_for_byte the_queu
 	each_assignment_gets_one_result \
 	foreign_locks_are_waited_for_while_work_goes_on a_directory_has_one_daemon_and_may_come_late \
 	no_crash_loses_or_repeats_a_result a_full_disk_leaves_no_half_line a_test_of_prpll_is_taken_over \
+	an_inherited_test_confirms_and_proves_nothing a_certification_uses_no_start_value_but_its_own \
+	a_proof_that_cannot_move_is_kept_and_holds_up_nothing p_minus_1_keeps_the_bounds_of_its_line_and_is_reported_once \
 	the_factors_of_mfaktc_are_kept_and_its_files_left_alone

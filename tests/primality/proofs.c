@@ -293,7 +293,7 @@ START_TEST(the_certificate_matches_its_vector)
 
 	write_start_value(3, RESIDUE_BYTES);
 	bench = (struct bench){ 100, FAULT_FLIP, 990 };
-	assert_members(run_in_pieces(&cert_task, host_context(), &facts, "{'squarings': 1000}"),
+	assert_members(run_in_pieces(&cert_task, host_context(), &facts, "{'file': 'M10007.cert', 'squarings': 1000}"),
 		       "{'worktype': 'Cert', 'squarings': 1000, 'status': null,"
 		       " 'sha3-hash': '0ac6ea32c1baaa95a09045d9f48a07d06fcc7eb04d6ef21794e6a879860c450e'}");
 	ck_assert_int_ne(access(in_state_dir("M10007.cert"), F_OK), 0);
@@ -307,7 +307,8 @@ START_TEST(a_bad_start_value_blames_the_job)
 
 	if (_i < 3)
 		write_start_value(_i == 1 ? 0 : 3, RESIDUE_BYTES - 1 + _i);
-	ck_assert_int_eq(run_steps(&cert_task, host_context(), &facts, "{'squarings': 1000}", 5), -EINVAL);
+	ck_assert_int_eq(run_steps(&cert_task, host_context(), &facts, "{'file': 'M10007.cert', 'squarings': 1000}", 5),
+			 -EINVAL);
 	ck_assert_ptr_nonnull(strstr(failure_text(), "M10007.cert"));
 }
 END_TEST

@@ -38,7 +38,7 @@ disturb_until() {
 	while [ $SECONDS -lt "$1" ]; do
 		if status_is '.jobs.pending < 3' >/dev/null; then
 			round=$((round + 1))
-			jobs_of_round $round | tee -a all-jobs | perfectctl add --file - >/dev/null
+			jobs_of_round "$round" | tee -a all-jobs | perfectctl add --file - >/dev/null
 		fi
 		kind=${kinds[RANDOM % ${#kinds[@]}]}
 		"$kind" >/dev/null
@@ -69,7 +69,7 @@ ends_as_an_undisturbed_run_with_flat_memory() {
 	# While paused, the daemon can answer only from its store.
 	perfectctl pause
 	timeout 60 perfectctl --json add --wait --file all-jobs | essentials >disturbed
-	assert_eq $round "$(find state/residues -type f | wc -l)" # P-1 keeps one, to be extended
+	assert_eq "$round" "$(find state/residues -type f | wc -l)" # P-1 keeps one, to be extended
 	stop_daemon
 	perfectd run --json --device 1 --file all-jobs 2>/dev/null | essentials >undisturbed
 	diff undisturbed disturbed
