@@ -20,6 +20,7 @@
 #define POLL_SECONDS 0.2
 #define POLL_SHARE 0.05       /* of the event loop's time, at most, however long the files are */
 #define RETRY_SECONDS 2.0     /* after a failure */
+#define VISIT_SPACING 20      /* times the length of the last one */
 #define LOCK_NOTE_SECONDS 2.0 /* A shorter wait is routine. */
 #define PROGRESS_SECONDS 60.0
 
@@ -191,7 +192,10 @@ static void poll_file(struct work_dirs *dirs, struct directory *directory, struc
 	if (rc == 0 && is_due)
 		served->seen = file->status;
 	served->waiting_since = rc == -EAGAIN ? served->waiting_since ?: now : 0;
-	served->retry_at = rc < 0 && rc != -EAGAIN ? now + RETRY_SECONDS : 0;
+	/* A visit reads the whole file, so a long one waits for more results to deliver at once. */
+	served->retry_at =
+		now + (rc < 0 && rc != -EAGAIN ? RETRY_SECONDS
+					       : MIN(VISIT_SPACING * (monotonic_seconds() - now), RETRY_SECONDS));
 	set_trouble(&served->trouble, rc == -EAGAIN && now < served->waiting_since + LOCK_NOTE_SECONDS ? 0 : rc,
 		    directory->path);
 }

@@ -180,7 +180,7 @@ static bool job_next(const struct plan *plan, const struct facts *facts, struct 
 	return plan->job->verb == JOB_PRP ? prp_next(plan, facts, step) : ll_next(plan, facts, step);
 }
 
-/* The latest answer, and the earlier ones that are disputed. */
+/* The latest answer, and the earlier ones of our own that are disputed. */
 static void job_results(const struct plan *plan, const struct facts *facts, json_t *lines)
 {
 	const struct test test = plan->job->verb == JOB_PRP ? prp_of(plan->job, facts) : ll_of(plan->job, facts);
@@ -194,7 +194,8 @@ static void job_results(const struct plan *plan, const struct facts *facts, json
 		if (answers(plan, &test, outcome))
 			latest = outcome;
 	json_array_foreach(facts->outcomes, index, outcome)
-		if (outcome == latest || (answers(plan, &test, outcome) && outcome_is_disputed(facts, outcome)))
+		if (outcome == latest || (answers(plan, &test, outcome) && outcome_is_disputed(facts, outcome) &&
+					  !outcome_is_inherited(outcome)))
 			json_array_append_new(lines, result_of_outcome(facts, outcome));
 	json_decref(test.options);
 }
