@@ -7,9 +7,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *path = fuzz_file(data, size);
 	exponent_set set = { 0 };
+	struct item_sink sink = exponent_set_sink(&set);
 	job_list jobs = { 0 };
 
-	exponent_set_add_file(&set, path);
+	sink_add_file(&sink, path);
 	vector_free(&set);
 	if (!fuzz_names_a_file(data, size))
 		job_list_add_file(&jobs, path);
