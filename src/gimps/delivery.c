@@ -22,7 +22,7 @@
 
 #define FILE_BYTES_MAX (SIZE_MAX / 4)
 
-enum { JOBS_PER_DELIVERY = 1000 };
+enum { JOBS_PER_DELIVERY = 5000 };
 
 static json_t *load_delivery(struct store *store, const struct work_file *file)
 {

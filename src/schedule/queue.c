@@ -314,9 +314,10 @@ void queue_commit_finished(struct queue *queue)
 {
 	struct queued_job *job = TAILQ_FIRST(&queue->chains[JOB_DONE]), *next;
 
-	/* Whoever still refers to a job is reading its results, and will read those of the later ones. */
+	/* Whoever still refers to a job is reading its results, and will read those of the later ones. Jobs of work
+	 * files and runs leave by themselves. */
 	for (size_t newer = queue->counts[JOB_DONE];
-	     newer > DONE_JOBS_KEPT && job->references == 1 && job->origin != FROM_RUN; newer--, job = next) {
+	     newer > DONE_JOBS_KEPT && job->references == 1 && job->origin <= FROM_CONFIG; newer--, job = next) {
 		next = TAILQ_NEXT(job, link);
 		if (job->origin == FROM_CLIENT) {
 			erase(queue, job);
