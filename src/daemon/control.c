@@ -13,6 +13,7 @@
 
 enum {
 	CLIENTS_MAX = 512,
+	ADMISSIONS_PER_TURN = 32,
 	REQUEST_BYTES_MAX = JOB_TEXT_MAX + (1 << 20),
 	UNREAD_BYTES_MAX = 2 * REQUEST_BYTES_MAX, /* of all clients together */
 	BACKLOG_BYTES = 1 << 16,                  /* no more results are read while this many wait to be sent */
@@ -183,21 +184,12 @@ static void drop_idlest(struct control *control)
 		}
 }
 
-static int on_connection(sd_event_source *source, int fd, uint32_t events, void *userdata)
+static void admit(struct control *control, int connection)
 {
-	struct control *control = userdata;
-	const int connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC);
-
-	(void)events;
-	if (connection < 0) { /* Out of descriptors, say. control_pump listens again. */
-		sd_event_source_set_enabled(source, SD_EVENT_OFF);
-		return 0;
-	}
-	if (control->count == CLIENTS_MAX)
-		drop_idlest(control);
-
 	struct client *client = xcalloc(1, sizeof(*client));
 
+	if (control->count == CLIENTS_MAX)
+		drop_idlest(control);
 	*client = (struct client){ .control = control, .channel = { connection, REQUEST_BYTES_MAX } };
 	client->deadline = monotonic_seconds() + PATIENCE_SECONDS;
 	TAILQ_INSERT_TAIL(&control->clients, client, link);
@@ -207,7 +199,20 @@ static int on_connection(sd_event_source *source, int fd, uint32_t events, void 
 		put_error(client, EXIT_FAILED);
 		channel_flush(&client->channel);
 		drop_client(client);
+	} else { /* If we were busy, its request is here, and need not wait out another commit. */
+		on_client(client->io, connection, EPOLLIN, client);
 	}
+}
+
+static int on_connection(sd_event_source *source, int fd, uint32_t events, void *userdata)
+{
+	int connection = 0;
+
+	(void)events;
+	for (unsigned i = 0; i < ADMISSIONS_PER_TURN && (connection = accept4(fd, NULL, NULL, SOCK_CLOEXEC)) >= 0; i++)
+		admit(userdata, connection);
+	if (connection < 0 && errno != EAGAIN) /* Out of descriptors, say. control_pump listens again. */
+		sd_event_source_set_enabled(source, SD_EVENT_OFF);
 	return 0;
 }
 
