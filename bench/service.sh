@@ -3,7 +3,7 @@
 #
 # Usage: service.sh PERFECTD ROW...
 #   store     10 million exponents: start-up, status and show during a sweep, disk, heap, clients, the report
-#   limits    duty_percent against the full rate, and how soon a pause frees the device
+#   limits    busy time and rate under duty_percent, and how soon a pause frees the device
 #   stop      SIGTERM at moments spread over each kind of job, with a cold kernel cache
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -84,11 +84,15 @@ row_store() {
 	stop
 }
 
+# Sets rate, and busy: the CPU seconds of a CPU device. On a card the rate has to stand for its busy time.
 rate_with() {
 	start "limits = { duty_percent = $1; }; queue = [ \"$long_job\" ];"
 	until_true status_has '"rate":'
+	busy=$(cpu_seconds "$daemon")
 	sleep "${MEASURE_SECONDS:-10}"
+	busy=$(calculate %f "$(cpu_seconds "$daemon") - $busy")
 	rate=$(perfectctl --json status | grep -oE '"rate":[0-9.]+' | head -n 1 | cut -d : -f 2)
+	status_has '"kind":"cpu"' || busy=$rate
 }
 
 pause_and_wait() {
@@ -97,9 +101,9 @@ pause_and_wait() {
 }
 
 row_limits() {
-	local full duty
+	local full_rate full_busy duty
 	rate_with 100
-	full=$rate
+	full_rate=$rate full_busy=$busy
 	timed pause_and_wait
 	figure "from a pause to a free device" "$ms" ms 1000
 	perfectctl resume >/dev/null
@@ -107,8 +111,8 @@ row_limits() {
 	for duty in 25 70; do
 		rate_with "$duty"
 		stop
-		figure "duty_percent = $duty: distance of the rate from it" \
-			"$(awk "BEGIN { off = 100 * $rate / $full - $duty; print off < 0 ? -off : off }")" points 5
+		figure "duty_percent = $duty: rate" "$(calculate %f "100 * $rate / $full_rate")" %
+		figure "duty_percent = $duty: busy time is off by" "$(calculate %f "sqrt((100 * $busy / $full_busy - $duty)^2)")" points 5
 	done
 }
 
