@@ -8,10 +8,8 @@
 #   residues   ten million exponents, against copying the output
 #
 # GP names PARI's program. Each of our jobs has an empty store; the first run on a device also builds its kernels.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
-
-pari() { "${GP:-gp}" -qf -s 200M <<<"$*"; }
+# shellcheck source=peers.sh
+. "$(dirname "$0")/peers.sh"
 
 # Sets wall and cpu, in seconds. The output is left in $work/out.
 measure() {
@@ -24,34 +22,28 @@ measure() {
 
 ours() { measure "$perfectd" --state-dir "$work/state" run "$@"; }
 
-# race NAME SCALE LOOP JOB...: PARI's loop does 1 / SCALE of the job, and is charged its CPU time only.
+# race NAME PEER_SECONDS JOB...
 race() {
-	local name=$1 peer
-	measure pari "$3"
-	peer=$(calculate %.1f "$cpu * $2")
-	shift 3
-	ours "$@"
+	local name=$1 peer=$2
+	ours "${@:3}"
 	echo "$name: $wall s ($cpu s of CPU) against $peer s, $(calculate %.1fx "$peer / $wall")" \
 		"($(calculate %.1fx "$peer / $cpu") by CPU time); $(wc -l <"$work/out") lines, $(grep -om1 'using.*' "$work/err")"
 }
 
-# race_divisors FIRST WIDTH SAMPLE OPTION...: PARI too skips the primes modulo which 2 is no square.
+# race_divisors FIRST WIDTH SAMPLE OPTION...
 race_divisors() {
-	race "divisors, $2 numbers from $1" "$2 / $3" \
-		"forprime(q = $1, $1 + $3, if (q % 8 == 1 || q % 8 == 7, p = znorder(Mod(2, q)); if (p <= 10^10 && isprime(p), print(p, \" \", q))))" \
+	race "divisors, $2 numbers from $1" "$(pari_divisors_seconds "$1" "$2" "$3")" \
 		"${@:4}" divisors 2..10G "q=$1..$(pari "print($1 + $2)")"
 }
 
 # race_random_orders COUNT BITS
 race_random_orders() {
 	pari "setrand(1); for (i = 1, $1, print(randomprime([2^($2 - 1), 2^$2])))" >"$work/numbers"
-	race "order, $1 primes of $2 bits" 1 "foreach(readvec(\"$work/numbers\"), q, print(q, \" \", znorder(Mod(2, q))))" \
-		order "@$work/numbers"
+	race "order, $1 primes of $2 bits" "$(pari_orders_seconds "$work/numbers")" order "@$work/numbers"
 }
 
 race_orders() {
-	race "order, a million primes from 2^40" 1 'forprime(q = 2^40, 2^40 + 27730000, print(q, " ", znorder(Mod(2, q))))' \
-		order 2^40..2^40+27730000
+	race "order, a million primes from 2^40" "$(pari_orders_seconds 2^40 2^40+27730000)" order 2^40..2^40+27730000
 	race_random_orders 100000 64
 	race_random_orders 2000 128
 }

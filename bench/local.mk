@@ -1,5 +1,5 @@
 include bench/primality.mk
 include bench/square.mk
 include bench/trial.mk
-EXTRA_DIST += bench/lib.sh bench/service.sh
+EXTRA_DIST += bench/lib.sh bench/peers.sh bench/service.sh
 EXTRA_DIST += bench/divisors.sh

@@ -10,16 +10,12 @@
 #
 # PRPLL names its binary. RACE_SECONDS (30) is how long our steady rate is measured, with one checkpoint in that time;
 # CHECKPOINT_SECONDS changes that. PRP_EXPONENTS and CPU_EXPONENTS replace the exponents.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=peers.sh
+. "$(dirname "$0")/peers.sh"
 
 race_seconds=${RACE_SECONDS:-30}
 
-RECORD=136279841
-# What PRPLL's tuner chose on an H100. It picks its own transform for the other exponents.
-PEER_OPTIONS=(-block 200 -use "INPLACE=1,LOADS=43542,STORES=21,MODM31=1,ZEROHACK_H=0")
-PEER_RECORD_FFT=51:512:8:512:202
-PEER_RECORD_NTT=1:512:8:512:202
+PRPLL_RECORD_NTT=1:512:8:512:202
 record_us=
 
 fraction_done() {
@@ -62,24 +58,10 @@ our_job() {
 	wait $pid || true
 }
 
-# peer_job P OPTION...: prints the least microseconds an iteration that PRPLL shows for 10,000 iterations.
-peer_job() {
-	local p=$1 binary
-	shift
-	binary=$(realpath "${PRPLL:?}")
-	rm -rf "$work/peer"
-	mkdir "$work/peer"
-	env -C "$work/peer" "$binary" -prp "$p" -iters 20000 -log 10000 "${PEER_OPTIONS[@]}" "$@" >"$work/peer.log" 2>&1 || true
-	sed -nE 's/.* [12]0000 [0-9a-f]{16} +([0-9.]+).*/\1/p' "$work/peer.log" | sort -n | head -n 1 | grep . ||
-		{ cat "$work/peer.log" >&2 && exit 1; }
-}
-
 race_prp() {
-	local p peer transform
+	local p peer
 	for p in ${PRP_EXPONENTS:-$RECORD 82589933 150000001 332200007}; do
-		transform=()
-		[ "$p" != $RECORD ] || transform=(-fft "$PEER_RECORD_FFT")
-		peer=$(peer_job "$p" "${transform[@]}")
+		peer=$(prpll_microseconds "$p")
 		our_job prp "$p"
 		[ "$p" != $RECORD ] || record_us=$us
 		echo "PRP $p: $us against $peer us, $(calculate %.2fx "$peer / $us") ($details)"
@@ -88,7 +70,7 @@ race_prp() {
 
 race_integer() {
 	local peer
-	peer=$(peer_job $RECORD -fft $PEER_RECORD_NTT)
+	peer=$(prpll_microseconds $RECORD $PRPLL_RECORD_NTT)
 	our_job prp $RECORD --backend integer
 	echo "PRP $RECORD, integer: $us against $peer us, $(calculate %.2fx "$peer / $us") ($details)"
 }
@@ -99,14 +81,9 @@ race_ll() {
 	echo "LL $RECORD: $us against $record_us us for PRP, $(calculate %+.1f%% "100 * ($us / $record_us - 1)") ($details)"
 }
 
-# GMP is timed at the middles of ten ranges, and charged that rate for every exponent of the range.
 race_small() {
-	local low p squarings began ours core_seconds=0
-	for low in {0..45000..5000}; do
-		p=$((low + 2500))
-		squarings=$(seq $((low + 1)) $((low + 5000)) | factor | awk 'NF == 2 { sum += $2 } END { print sum }')
-		core_seconds=$(calculate %.1f "$core_seconds + $squarings * $("${SQUARE_GMP:?}" $p 0.1) / 1e6")
-	done
+	local began ours core_seconds
+	core_seconds=$(gmp_test_seconds 1 50000)
 	rm -rf "$work/state"
 	began=$EPOCHREALTIME
 	"$perfectd" --state-dir "$work/state" run --found ll 2..50000 >"$work/out" 2>"$work/log"

@@ -10,28 +10,14 @@
 #
 # MFAKTC and MFAKTC_420 name binaries, the second built without MORE_CLASSES, each with its mfaktc.ini beside it.
 # RACE_SECONDS (30, a multiple of 5) and PEER_SECONDS (the same) are how long each side runs a long job.
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=peers.sh
+. "$(dirname "$0")/peers.sh"
 
 race_seconds=${RACE_SECONDS:-30}
 peer_seconds=${PEER_SECONDS:-$race_seconds}
 
 LONG_JOBS=("140000041 75 76" "140000041 76 77" "140000041 79 80" "332200007 79 80")
 declare -A peer_rates
-
-# wait_for PID COMMAND...: until the command succeeds; fails if the process ends first.
-wait_for() {
-	local pid=$1
-	shift
-	until "$@"; do
-		kill -0 "$pid" 2>/dev/null || return 1
-		sleep 0.1
-	done
-}
-
-has_lines() {
-	[ "$(grep -c "$2" "$1")" -ge "$3" ]
-}
 
 # our_long_job P LO HI OPTION...: sets rate, which is the mean since the task began, and details.
 our_long_job() {
@@ -56,64 +42,26 @@ our_long_job() {
 	rate=$(sed -n 's|.* \([0-9][0-9,.]*\) GHz-days/day.*|\1|p' "$log" | tail -n 1 | tr -d ,)
 }
 
-# prepare_peer BINARY LO HI P...
-prepare_peer() {
-	local binary=$1 low=$2 high=$3 p
-	shift 3
-	rm -rf "$work/peer"
-	mkdir "$work/peer"
-	ln -s "$(realpath "$binary")" "$work/peer/mfaktc"
-	sed 's/^GPUSieveSize=.*/GPUSieveSize=2047/' "$(dirname "$binary")/mfaktc.ini" >"$work/peer/mfaktc.ini"
-	for p; do
-		echo "Factor=N/A,$p,$low,$high"
-	done >"$work/peer/worktodo.txt"
-}
-
-# peer_long_job P LO HI: prints the best rate that mfaktc shows for a class.
-peer_long_job() {
-	local log=$work/peer/log pid
-	prepare_peer "${MFAKTC:?}" "$2" "$3" "$1"
-	: >"$log"
-	env -C "$work/peer" stdbuf -o0 ./mfaktc >>"$log" &
-	pid=$!
-	sleep "$peer_seconds"
-	wait_for $pid has_lines "$log" 'n\.a\.%' 1 || { cat "$log" >&2 && exit 1; }
-	kill -KILL $pid
-	wait $pid 2>/dev/null || true
-	tr '\r' '\n' <"$log" | awk '/n\.a\.%/ && $(NF - 2) > best { best = $(NF - 2) } END { print best }'
-}
-
 race_long() {
 	local job p low high
 	for job in "${LONG_JOBS[@]}"; do
 		read -r p low high <<<"$job"
-		[ -n "${peer_rates[$job]:-}" ] || peer_rates[$job]=$(peer_long_job "$p" "$low" "$high")
+		[ -n "${peer_rates[$job]:-}" ] || peer_rates[$job]=$(mfaktc_rate "$p" "$low" "$high" "$peer_seconds")
 		our_long_job "$p" "$low" "$high" --backend "$1"
 		echo "M$p $low..$high, $1: $rate against ${peer_rates[$job]} GHz-days/day," \
 			"$(calculate %.2fx "$rate / ${peer_rates[$job]}") ($details)"
 	done
 }
 
-seconds_of() {
-	local began=$EPOCHREALTIME
-	"$@" >"$work/out" 2>"$work/err" || { cat "$work/err" >&2 && exit 1; }
-	calculate %.4f "$EPOCHREALTIME - $began"
-}
-
-# short_job FIRST LAST LO HI SAMPLE: our whole process, against mfaktc on the first primes less its time for one more.
+# short_job FIRST LAST LO HI SAMPLE: our whole process, against mfaktc on a sample.
 short_job() {
-	local first=$1 last=$2 low=$3 high=$4 sample=$5 primes one all ours count
-	mapfile -t primes < <(seq "$first" $((first + 100 * sample)) | factor | awk 'NF == 2 { print $2 }')
-	prepare_peer "${MFAKTC_420:?}" "$low" "$high" "${primes[0]}"
-	one=$(seconds_of env -C "$work/peer" ./mfaktc)
-	prepare_peer "$MFAKTC_420" "$low" "$high" "${primes[@]:0:sample+1}"
-	all=$(seconds_of env -C "$work/peer" ./mfaktc)
+	local first=$1 last=$2 low=$3 high=$4 peer ours count
+	peer=$(mfaktc_seconds_each "$first" "$low" "$high" "$5")
 	rm -rf "$work/state"
 	ours=$(seconds_of "$perfectd" --state-dir "$work/state" run factor "$first..$last" "bits=$low..$high")
 	count=$(wc -l <"$work/out")
 	echo "$count exponents from $first, $low..$high: $(calculate %.3g "$ours / $count") against" \
-		"$(calculate %.3g "($all - $one) / $sample") s each," \
-		"$(calculate %.2fx "($all - $one) / $sample / ($ours / $count)") ($ours s in all)"
+		"$(calculate %.3g "$peer") s each, $(calculate %.2fx "$peer / ($ours / $count)") ($ours s in all)"
 }
 
 race_short() {

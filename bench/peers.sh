@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# Runs the peers, as black boxes. The environment names them: MFAKTC and MFAKTC_420 (each with its mfaktc.ini beside it),
+# PRPLL, GP, and our GMP loops TRIAL_GMP and SQUARE_GMP.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+RECORD=136279841
+# What PRPLL's tuner chose on an H100. It picks its own transform for the other exponents.
+PRPLL_OPTIONS=(-block 200 -use "INPLACE=1,LOADS=43542,STORES=21,MODM31=1,ZEROHACK_H=0")
+PRPLL_RECORD_FFT=51:512:8:512:202
+
+# wait_for PID COMMAND...: until the command succeeds; fails if the process ends first.
+wait_for() {
+	local pid=$1
+	shift
+	until "$@"; do
+		kill -0 "$pid" 2>/dev/null || return 1
+		sleep 0.1
+	done
+}
+
+has_lines() {
+	[ "$(grep -c "$2" "$1")" -ge "$3" ]
+}
+
+# Leaves the output in $work/out.
+seconds_of() {
+	local began=$EPOCHREALTIME
+	"$@" >"$work/out" 2>"$work/err" || { cat "$work/err" >&2 && exit 1; }
+	calculate %.4f "$EPOCHREALTIME - $began"
+}
+
+# primes_between FIRST LAST
+primes_between() {
+	seq "$1" "$2" | factor | awk 'NF == 2 { print $2 }'
+}
+
+# mfaktc_prepare BINARY LO HI P...
+mfaktc_prepare() {
+	local binary=$1 low=$2 high=$3 p
+	shift 3
+	rm -rf "$work/peer"
+	mkdir "$work/peer"
+	ln -s "$(realpath "$binary")" "$work/peer/mfaktc"
+	sed 's/^GPUSieveSize=.*/GPUSieveSize=2047/' "$(dirname "$binary")/mfaktc.ini" >"$work/peer/mfaktc.ini"
+	for p; do
+		echo "Factor=N/A,$p,$low,$high"
+	done >"$work/peer/worktodo.txt"
+}
+
+# mfaktc_rate P LO HI SECONDS: the best GHz-days/day that it shows for a class.
+mfaktc_rate() {
+	local log=$work/peer/log pid
+	mfaktc_prepare "${MFAKTC:?}" "$2" "$3" "$1"
+	: >"$log"
+	env -C "$work/peer" stdbuf -o0 ./mfaktc >>"$log" &
+	pid=$!
+	sleep "$4"
+	wait_for $pid has_lines "$log" 'n\.a\.%' 1 || { cat "$log" >&2 && exit 1; }
+	kill -KILL $pid
+	wait $pid 2>/dev/null || true
+	tr '\r' '\n' <"$log" | awk '/n\.a\.%/ && $(NF - 2) > best { best = $(NF - 2) } END { print best }'
+}
+
+# mfaktc_seconds_each FIRST LO HI SAMPLE: for one exponent, from its time for the first primes less that for one more.
+mfaktc_seconds_each() {
+	local first=$1 low=$2 high=$3 sample=$4 primes one all
+	mapfile -t primes < <(primes_between "$first" $((first + 100 * (sample + 5))))
+	mfaktc_prepare "${MFAKTC_420:?}" "$low" "$high" "${primes[0]}"
+	one=$(seconds_of env -C "$work/peer" ./mfaktc) || exit
+	mfaktc_prepare "$MFAKTC_420" "$low" "$high" "${primes[@]:0:sample+1}"
+	all=$(seconds_of env -C "$work/peer" ./mfaktc) || exit
+	calculate %g "($all - $one) / $sample"
+}
+
+# prpll_microseconds P [FFT]: the least that it shows for an iteration, over 10,000 of them.
+prpll_microseconds() {
+	local p=$1 fft=${2:-} binary
+	binary=$(realpath "${PRPLL:?}")
+	[ -n "$fft" ] || [ "$p" != $RECORD ] || fft=$PRPLL_RECORD_FFT
+	rm -rf "$work/peer"
+	mkdir "$work/peer"
+	env -C "$work/peer" "$binary" -prp "$p" -iters 20000 -log 10000 "${PRPLL_OPTIONS[@]}" ${fft:+-fft "$fft"} \
+		>"$work/peer.log" 2>&1 || true
+	sed -nE 's/.* [12]0000 [0-9a-f]{16} +([0-9.]+).*/\1/p' "$work/peer.log" | sort -n | head -n 1 | grep . ||
+		{ cat "$work/peer.log" >&2 && exit 1; }
+}
+
+# gmp_test_seconds FIRST LAST: to test every exponent of a range on one core. GMP is timed at the middles of ten parts,
+# and charged that rate for every exponent of the part.
+gmp_test_seconds() {
+	local width=$((($2 - $1) / 10 + 1)) low squarings seconds=0
+	for ((low = $1; low <= $2; low += width)); do
+		squarings=$(primes_between $low $((low + width > $2 ? $2 : low + width - 1)) | awk '{ sum += $1 } END { print sum + 0 }')
+		seconds=$(calculate %g "$seconds + $squarings * $("${SQUARE_GMP:?}" $((low + width / 2)) 0.1) / 1e6")
+	done
+	echo "$seconds"
+}
+
+pari() {
+	"${GP:-gp}" -qf -s 200M <<<"$*"
+}
+
+# pari_seconds LOOP: its CPU time on one core.
+pari_seconds() {
+	local TIMEFORMAT='%U + %S' seconds
+	seconds=$({ time pari "$1" >"$work/out" 2>"$work/err"; } 2>&1) || { cat "$work/err" >&2 && exit 1; }
+	calculate %.3f "$seconds"
+}
+
+# pari_divisors_seconds FIRST WIDTH SAMPLE: for "divisors 2..10G". It too skips the primes modulo which 2 is no square.
+pari_divisors_seconds() {
+	local seconds
+	seconds=$(pari_seconds "forprime(q = $1, $1 + $3, if (q % 8 == 1 || q % 8 == 7, p = znorder(Mod(2, q)); \
+		if (p <= 10^10 && isprime(p), print(p, \" \", q))))") || exit
+	calculate %.3f "$seconds * $2 / $3"
+}
+
+# pari_orders_seconds FIRST LAST, or FILE
+pari_orders_seconds() {
+	local loop="foreach(readvec(\"$1\"), q"
+	[ $# -eq 1 ] || loop="forprime(q = $1, $2"
+	pari_seconds "$loop, print(q, \" \", znorder(Mod(2, q))))"
+}
