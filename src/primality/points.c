@@ -1,8 +1,6 @@
 #include "primality/points.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sys/file.h>
@@ -10,6 +8,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/directory_scan.h"
 #include "common/failure.h"
 #include "common/file.h"
 #include "common/log.h"
@@ -79,32 +78,36 @@ void points_give_up(struct checkpoint *checkpoint)
 	json_object_del(checkpoint->state, "power");
 }
 
-/* The bytes of the budget that no run has yet. */
-static uint64_t budget_left(const struct checkpoint *checkpoint, int directory, uint64_t budget)
+static bool disk_is_full(int rc)
 {
-	uint64_t promised = 0, written = 0;
-	struct statvfs disk = { 0 };
-	struct dirent **entries;
-	const int count = scandir(checkpoint->directory, &entries, NULL, NULL);
+	return rc == -ENOSPC || rc == -EDQUOT;
+}
 
-	for (int i = 0; i < count; i++) {
-		struct stat file;
+/* The bytes of the budget that no run has yet. A disk without room for a checkpoint tells nothing about that. */
+static int budget_left(const struct checkpoint *checkpoint, uint64_t budget, uint64_t *ret)
+{
+	struct statvfs disk;
 
-		if (fnmatch("*.points", entries[i]->d_name, 0) == 0 &&
-		    fstatat(directory, entries[i]->d_name, &file, 0) == 0) {
+	if (statvfs(checkpoint->directory, &disk) < 0)
+		return fail_errno("cannot measure %s", checkpoint->directory);
+
+	uint64_t promised = 0, space = disk.f_bavail * disk.f_frsize;
+
+	if (space < residue_record_size(checkpoint->p))
+		return fail(-ENOSPC, "the disk of %s is full", checkpoint->directory);
+
+	path_list paths = directory_scan(checkpoint->directory, "*.points");
+	struct stat file;
+
+	VECTOR_FOREACH(path, &paths)
+		if (stat(*path, &file) == 0) {
 			promised += file.st_size;
-			written += file.st_blocks * UINT64_C(512);
+			space += file.st_blocks * UINT64_C(512);
 		}
-		free(entries[i]);
-	}
-	if (count >= 0)
-		free(entries);
-	fstatvfs(directory, &disk);
-
-	const uint64_t space = disk.f_bavail * disk.f_frsize + written;
-
+	path_list_free(&paths);
 	budget = budget > 0 ? MIN(budget, space) : MIN(USUAL_BUDGET, space / 2);
-	return budget - MIN(promised, budget);
+	*ret = budget - MIN(promised, budget);
+	return 0;
 }
 
 static int create_file(struct checkpoint *checkpoint, unsigned wanted, uint64_t room)
@@ -120,7 +123,7 @@ static int create_file(struct checkpoint *checkpoint, unsigned wanted, uint64_t 
 	while (power > 0 && residue_record_size(p) << power > room)
 		power--;
 	if (power == 0)
-		return fail(-ENOSPC, "the disk budget for proofs is used up");
+		return fail(-ERANGE, "the disk budget for proofs is used up");
 	if (power < wanted)
 		log_about((struct log_subject){ p }, LOG_NOTICE,
 			  "M%" PRIu64 ": the disk budget leaves room for a proof of power %u, not %u", p, power,
@@ -142,18 +145,23 @@ static int create_file(struct checkpoint *checkpoint, unsigned wanted, uint64_t 
 	return rc;
 }
 
-void points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budget)
+int points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budget)
 {
 	const int directory = directory_make(checkpoint->directory) ?: checkpoint_open_file(checkpoint, ".", O_RDONLY);
+	uint64_t room = 0;
 	int rc = directory;
 
 	if (directory >= 0) { /* The lock keeps two workers from counting the same room. */
 		rc = flock(directory, LOCK_EX) < 0 ? fail_errno("cannot lock %s", checkpoint->directory) : 0;
-		rc = rc ?: create_file(checkpoint, power, budget_left(checkpoint, directory, budget));
+		rc = rc ?: budget_left(checkpoint, budget, &room);
+		rc = rc ?: create_file(checkpoint, power, room);
 		close(directory);
 	}
+	if (disk_is_full(rc))
+		return rc;
 	if (rc < 0)
 		points_give_up(checkpoint);
+	return 0;
 }
 
 int points_read(const struct checkpoint *checkpoint, uint32_t point, mpz_t ret)
@@ -166,15 +174,19 @@ struct write {
 	char *name;
 	uint32_t point;
 	mpz_t value;
-	char *failure;
+	bool succeeded;
 };
+
+static int write_point(const struct write *write)
+{
+	return checkpoint_write_record(write->checkpoint, write->name, 0, write->point - 1, write->value);
+}
 
 static void run_write(void *data)
 {
 	struct write *write = data;
 
-	if (checkpoint_write_record(write->checkpoint, write->name, 0, write->point - 1, write->value) < 0)
-		write->failure = xstrdup(failure_text());
+	write->succeeded = write_point(write) == 0;
 }
 
 static void free_write(void *data)
@@ -183,24 +195,34 @@ static void free_write(void *data)
 
 	mpz_clear(write->value);
 	free(write->name);
-	free(write->failure);
 	free(write);
 }
 
-void points_flush(struct points_writer *writer)
+/* A write that failed is tried once more, now that its successor or a checkpoint is due. */
+static void end_write(struct points_writer *writer)
 {
 	const struct write *write = NULL;
 
-	if (!writer->writing)
-		return;
 	while (!write)
 		write = background_result(writer->writing, 1);
-	if (write->failure) {
-		failure_set("%s", write->failure);
+
+	const int rc = write->succeeded ? 0 : write_point(write);
+
+	if (disk_is_full(rc))
+		writer->refusal = rc;
+	else if (rc < 0)
 		points_give_up(writer->checkpoint);
-	}
 	background_drop(writer->writing);
 	writer->writing = NULL;
+}
+
+int points_flush(struct points_writer *writer)
+{
+	if (writer->writing)
+		end_write(writer);
+	if (writer->refusal == 0)
+		return 0;
+	return fail(writer->refusal, "cannot write %s: %s", name_of(writer->checkpoint), strerror(-writer->refusal));
 }
 
 static uint64_t next_iteration(void *context, uint64_t iteration)
@@ -216,8 +238,7 @@ static void save_point(void *context, uint64_t iteration, mpz_t value)
 {
 	struct points_writer *writer = context;
 
-	points_flush(writer);
-	if (!name_of(writer->checkpoint))
+	if (points_flush(writer) < 0 || !name_of(writer->checkpoint))
 		return;
 
 	struct write *write = xcalloc(1, sizeof(*write));

@@ -17,8 +17,9 @@ uint64_t proof_span(uint64_t p, unsigned level);
 unsigned proof_usual_power(uint64_t p);
 
 /* Gives a new run a file for the highest power up to the wanted one that fits. budget is in bytes, for all runs
- * together; 0 stands for 20 GB or half the free space, whichever is less. A failure is logged, and means no proof. */
-void points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budget);
+ * together; 0 stands for 20 GB or half the free space, whichever is less. Fails only if the disk is full; any
+ * other failure is logged, and means no proof. */
+int points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budget);
 
 /* Logs the last failure, and lets the run go on without a proof. */
 void points_give_up(struct checkpoint *checkpoint);
@@ -29,9 +30,11 @@ int points_read(const struct checkpoint *checkpoint, uint32_t point, mpz_t ret);
 struct points_writer {
 	struct checkpoint *checkpoint;
 	struct background *writing;
+	int refusal; /* not 0 once a full disk has cost a point */
 };
 
 struct chain_watcher points_watcher(struct points_writer *writer);
 
-/* Waits for the last write. If any fails, the run goes on without a proof. */
-void points_flush(struct points_writer *writer);
+/* Waits for the last write. -ENOSPC or -EDQUOT: a point is missing, and the run must go back to its last checkpoint.
+ * After any other failure to write one, the run goes on without a proof. */
+int points_flush(struct points_writer *writer);

@@ -1,6 +1,7 @@
 /* Proofs and certificates match the published vectors, and nothing but a sound proof is accepted. */
 #include <inttypes.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -154,6 +155,30 @@ START_TEST(the_test_goes_on_when_its_points_are_lost)
 	ck_assert_int_eq(unlink(points_path(&facts)), 0);
 	assert_members(run_to_end(&prp_task, host_context(), &facts, "{'proof': 3}"), "{'res64': '81FDA3E5F3D030EF'}");
 	ck_assert_ptr_null(facts.states);
+	facts_clear(&facts);
+}
+END_TEST
+
+static atomic_uint writes_to_refuse;
+
+/* Takes the place of the C library's. */
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+{
+	if (offset != 2 * (off_t)residue_record_size(P) || writes_to_refuse == 0)
+		return pwritev(fd, &(struct iovec){ (void *)buf, n }, 1, offset);
+	writes_to_refuse--;
+	errno = ENOSPC;
+	return -1;
+}
+
+START_TEST(a_disk_that_is_full_for_a_moment_costs_nothing)
+{
+	struct facts facts = { P };
+
+	writes_to_refuse = 1;
+	run_to_end(&prp_task, host_context(), &facts, "{'proof': 3}");
+	ck_assert_uint_eq(writes_to_refuse, 0);
+	assert_members(prove(host_context(), &facts), PROOF_OF_P);
 	facts_clear(&facts);
 }
 END_TEST
@@ -323,6 +348,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(ours, a_damaged_point_weakens_the_proof_or_ends_it_alone, 0, 3);
 	tcase_add_test(ours, a_proof_that_does_not_verify_is_not_published);
 	tcase_add_test(ours, the_test_goes_on_when_its_points_are_lost);
+	tcase_add_test(ours, a_disk_that_is_full_for_a_moment_costs_nothing);
 	tcase_add_test(ours, all_runs_share_the_disk_budget);
 	tcase_add_test(ours, the_usual_power_follows_the_exponent);
 	tcase_add_test(files, bad_files_are_refused_with_the_cause);
