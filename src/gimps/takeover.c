@@ -16,11 +16,13 @@
 
 struct takeover {
 	const char *folder;
-	char *path; /* of the checkpoint; NULL if none can be used */
+	path_list paths;
+	size_t untried;   /* so many of the paths, from the oldest on */
+	const char *path; /* of the checkpoint at hand; NULL if none can be used */
 	struct prpll_save save;
 	mpz_t value, all_ones;
 	struct chain chain; /* raises a PRP test's value to the power all_ones */
-	bool is_checked;
+	bool awaits_check;
 
 	struct points_writer points;
 	uint64_t points_copied_to;
@@ -61,23 +63,39 @@ static bool passes_jacobi(const mpz_t value, uint64_t p)
 	return passes;
 }
 
-static void find_newest(struct takeover *takeover, uint64_t p, const char *pattern)
+static int read_checkpoint(struct takeover *takeover, const char *path, uint64_t p)
 {
-	path_list paths = directory_scan(takeover->folder, pattern);
+	const int rc = prpll_read_save(path, p, &takeover->save, takeover->value);
 
-	for (size_t i = paths.count; i-- > 0 && !takeover->path;) {
-		int rc = prpll_read_save(paths.items[i], p, &takeover->save, takeover->value);
+	if (rc < 0)
+		return rc;
+	if (takeover->save.is_prp != (strcmp(strrchr(path, '.'), ".prp") == 0))
+		return fail(-EBADMSG, "%s is from another kind of test", path);
+	if (!takeover->save.is_prp && !passes_jacobi(takeover->value, p))
+		return fail(-EBADMSG, "%s fails its Jacobi check", path);
+	return 0;
+}
 
-		if (rc == 0 && takeover->save.is_prp != (strcmp(strrchr(paths.items[i], '.'), ".prp") == 0))
-			rc = fail(-EBADMSG, "%s is from another kind of test", paths.items[i]);
-		if (rc == 0 && !takeover->save.is_prp && !passes_jacobi(takeover->value, p))
-			rc = fail(-EBADMSG, "%s fails its Jacobi check", paths.items[i]);
-		if (rc == 0)
-			takeover->path = xstrdup(paths.items[i]);
+/* Takes up the newest checkpoint that is left and sound, as far as the host can tell. */
+static void take_next(struct group *group, struct takeover *takeover)
+{
+	takeover->path = NULL;
+	while (!takeover->path && takeover->untried > 0) {
+		const char *path = takeover->paths.items[--takeover->untried];
+
+		if (read_checkpoint(takeover, path, group->items->exponent) == 0)
+			takeover->path = path;
 		else
-			pass_over(p);
+			pass_over(group->items->exponent);
 	}
-	path_list_free(&paths);
+	takeover->awaits_check = takeover->path && takeover->save.is_prp;
+	if (!takeover->awaits_check)
+		return;
+	mersenne_number(takeover->all_ones, takeover->save.block);
+	mpz_set_ui(takeover->chain.lanes->value, 1);
+	takeover->chain.lanes->position = 0;
+	takeover->chain.lanes->end = takeover->save.block;
+	group_reload(group);
 }
 
 static int takeover_open(struct group *group)
@@ -86,18 +104,14 @@ static int takeover_open(struct group *group)
 	const json_t *source = json_object_get(group->items->state, TAKEOVER);
 
 	takeover->folder = json_text_at(source, "folder");
+	takeover->paths = directory_scan(takeover->folder, json_text_at(source, "pattern"));
+	takeover->untried = takeover->paths.count;
 	takeover->points.checkpoint = group->checkpoints;
 	mpz_inits(takeover->value, takeover->all_ones, NULL);
 	chain_open(&takeover->chain, group);
-	find_newest(takeover, group->items->exponent, json_text_at(source, "pattern"));
-	if (takeover->path && takeover->save.is_prp) {
-		mpz_setbit(takeover->all_ones, takeover->save.block);
-		mpz_sub_ui(takeover->all_ones, takeover->all_ones, 1);
-		mpz_set_ui(takeover->chain.lanes->value, 1);
-		takeover->chain.lanes->end = takeover->save.block;
-		takeover->chain.base = takeover->value;
-		takeover->chain.exponent = takeover->all_ones;
-	}
+	takeover->chain.base = takeover->value;
+	takeover->chain.exponent = takeover->all_ones;
+	take_next(group, takeover);
 	return 0;
 }
 
@@ -108,7 +122,7 @@ static void takeover_close(struct group *group)
 	points_flush(&takeover->points);
 	chain_close(&takeover->chain);
 	mpz_clears(takeover->value, takeover->all_ones, NULL);
-	free(takeover->path);
+	path_list_free(&takeover->paths);
 	free(takeover);
 }
 
@@ -131,38 +145,38 @@ static unsigned power_within_reach(const struct takeover *takeover, uint64_t p, 
 	return 0;
 }
 
-static void reserve_points(struct group *group, const struct takeover *takeover)
+static int reserve_points(struct group *group, const struct takeover *takeover)
 {
 	const unsigned wanted = json_count_at(group->items->options, "proof");
 	const unsigned power = power_within_reach(takeover, group->items->exponent, wanted);
 
 	if (power > 0 && !json_object_get(group->checkpoints->state, "points")) {
-		points_reserve(group->checkpoints, power, group->context->proof_disk_bytes);
 		group->wants_checkpoint = true;
-	} else if (power == 0 && wanted > 0) {
+		return points_reserve(group->checkpoints, power, group->context->proof_disk_bytes);
+	}
+	if (power == 0 && wanted > 0) {
 		failure_set("the residues for one are not in %s/proof", takeover->folder);
 		points_give_up(group->checkpoints);
 	}
+	return 0;
 }
 
-static void check_prp(struct group *group, struct takeover *takeover)
+static int check_prp(struct group *group, struct takeover *takeover)
 {
 	const uint64_t p = group->items->exponent;
 
 	mpz_mul_ui(takeover->value, takeover->chain.lanes->value, 3);
 	residue_reduce(takeover->value, p);
-	takeover->is_checked = true;
-	if (mpz_get_ui(takeover->value) == takeover->save.res64) {
-		reserve_points(group, takeover);
-		return;
-	}
+	takeover->awaits_check = false;
+	if (mpz_get_ui(takeover->value) == takeover->save.res64)
+		return reserve_points(group, takeover);
 	failure_set("%s fails its Gerbicz check", takeover->path);
 	pass_over(p);
-	free(takeover->path);
-	takeover->path = NULL;
+	take_next(group, takeover);
+	return 0;
 }
 
-/* False once there is no more to copy. */
+/* False once there is no more to copy. The last write must have ended. */
 static bool copy_point(struct group *group, struct takeover *takeover)
 {
 	const struct chain_watcher watcher = points_watcher(&takeover->points);
@@ -175,7 +189,6 @@ static bool copy_point(struct group *group, struct takeover *takeover)
 	mpz_t point;
 
 	mpz_init(point);
-	points_flush(&takeover->points);
 	if (prpll_read_point(path, group->items->exponent, point) < 0)
 		points_give_up(group->checkpoints);
 	else
@@ -207,32 +220,28 @@ static int takeover_poll(struct group *group, double seconds)
 {
 	struct takeover *takeover = group->run;
 	struct checkpoint *checkpoint = group->checkpoints;
+	int rc = points_flush(&takeover->points);
 
 	(void)seconds;
-	if (takeover->path && takeover->save.is_prp && !takeover->is_checked) {
-		if (!chain_done(&takeover->chain))
-			return NEED_DEVICE;
-		check_prp(group, takeover);
-	}
+	if (rc == 0 && takeover->awaits_check && chain_done(&takeover->chain))
+		rc = check_prp(group, takeover);
+	if (rc < 0 || takeover->awaits_check)
+		return rc ?: NEED_DEVICE;
 	if (takeover->path && takeover->save.is_prp && copy_point(group, takeover))
 		return NEED_HOST;
-	points_flush(&takeover->points);
 	json_object_del(checkpoint->state, TAKEOVER);
 	if (!takeover->path)
 		log_about((struct log_subject){ checkpoint->p }, LOG_WARNING,
 			  "M%" PRIu64 ": nothing in %s can be used, so the whole test is redone", checkpoint->p,
 			  takeover->folder);
-
-	const int rc = takeover->path ? adopt(checkpoint, takeover) : 0;
-
+	rc = takeover->path ? adopt(checkpoint, takeover) : 0;
 	return rc ?: checkpoint_commit(checkpoint, 1, group->report) ?: NEED_NOTHING;
 }
 
 /* The work is short and starts over, but the state has to name the file that is reserved for the points. */
 static int takeover_save(struct group *group)
 {
-	points_flush(&((struct takeover *)group->run)->points);
-	return 0;
+	return points_flush(&((struct takeover *)group->run)->points);
 }
 
 static int takeover_load(struct group *group)

@@ -210,6 +210,8 @@ a_test_of_prpll_is_taken_over() {
 	half_test ll 10007 5000 0
 	half_test prp 9941 3000 0
 	half_test prp 9941 4000 0
+	half_test prp 9941 5000 0
+	sed -i '1s/res64=/res64=0 err=0 /' work/9941/9941-000005000.prp
 	printf x | dd of=work/9941/9941-000004000.prp bs=1 seek=200 conv=notrunc status=none
 	half_test prp 9689 2000 0
 	sed -i '1s/res64=./res64=f/' work/9689/*.prp
@@ -225,7 +227,7 @@ a_test_of_prpll_is_taken_over() {
 [10007,\"81FDA3E5F3D030EF\",6000,0,2,\"$proof_md5\"]
 [11213,\"0000000000000001\",8000,0,2,null]" "$(results '[.exponent, .res64, ."inherited-iterations", ."shift-count", .errors.gerbicz, .proof.md5]' work/results-0.txt | sort -V)"
 	assert_in "9941-000004000.prp: its checksum is wrong" "$(cat daemon.log)"
-	assert_in "fails its Gerbicz check" "$(cat daemon.log)"
+	assert_in "9941-000005000.prp fails its Gerbicz check" "$(cat daemon.log)"
 	assert_in "M9689: nothing in work/9689 can be used, so the whole test is redone" "$(cat daemon.log)"
 	assert_in "M11213 is tested without a proof" "$(cat daemon.log)"
 	md5sum --quiet -c before
