@@ -57,7 +57,7 @@ mfaktc_rate() {
 	pid=$!
 	sleep "$4"
 	wait_for $pid has_lines "$log" 'n\.a\.%' 1 || { cat "$log" >&2 && exit 1; }
-	kill -KILL $pid
+	kill -KILL $pid 2>/dev/null || true # A short job has ended.
 	wait $pid 2>/dev/null || true
 	tr '\r' '\n' <"$log" | awk '/n\.a\.%/ && $(NF - 2) > best { best = $(NF - 2) } END { print best }'
 }
