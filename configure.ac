@@ -20,8 +20,6 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15], [], [AC_MSG_WARN([without Check, "ma
 PKG_CHECK_EXISTS([primesieve >= 11], [],
 	[AC_DEFINE([primesieve_jump_to(walk, start, stop)], [primesieve_skipto(walk, ((start) ?: 1) - 1, stop)],
 		[Before version 11, as in Ubuntu 22.04, primesieve only skips past a number.])])
-# GMP-ECM ships no pkg-config file.
-AC_CHECK_LIB([ecm], [ecm_factor], [SERVICE_LIBS="$SERVICE_LIBS -lecm"], [AC_MSG_ERROR([libecm not found])], [-lgmp -lm])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARN_CFLAGS="-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla"

@@ -1,6 +1,13 @@
-/* curves.h - Lenstra's elliptic-curve method for numbers of two words. */
+/* curves.h - Lenstra's elliptic-curve method. Each function looks for a proper divisor of an odd composite number that
+ * is no perfect power and has no prime under 2^10, and tells whether it found one. */
 #pragma once
-#include "common/util.h"
+#include <gmp.h>
+#include <stdbool.h>
 
-/* A proper divisor of an odd composite number above 2^64 that is no perfect power and has no prime under 2^10. */
-u128 curves_find_divisor(u128 number);
+enum { CURVES_BITS_MAX = 1024 };
+
+/* From 2^64 to 2^128. Goes on until it succeeds. */
+bool curves_split_two_words(mpz_t divisor, const mpz_t number);
+
+/* Above that. Gives up after a few seconds, in which it finds most primes of 60 bits; past CURVES_BITS_MAX, at once. */
+bool curves_split_long(mpz_t divisor, const mpz_t number);

@@ -1,22 +1,10 @@
 #include "arith/split.h"
 
-#include <ecm.h>
-
 #include "arith/candidates.h"
 #include "arith/curves.h"
 #include "arith/word.h"
-#include "common/wide.h"
 
-enum {
-	TRIAL_LIMIT = 1 << 12, /* ECM finds smaller primes only all at once */
-	FIRST_SIGMA = 7,
-};
-
-#define FIRST_B1 8.0
-#define LAST_B1 11000.0 /* the usual bound for factors of 20 digits */
-#define B1_GROWTH 1.08
-/* A curve costs about B1 * limbs^2 units; this many take a few seconds. */
-#define EFFORT_LIMIT 1e8
+enum { TRIAL_LIMIT = 1 << 12 }; /* ECM finds smaller primes only all at once */
 
 static void add_part(part_list *parts, const mpz_t value, bool composite)
 {
@@ -35,43 +23,10 @@ static bool find_root(mpz_t root, const mpz_t number)
 	return true;
 }
 
-static bool run_curve(mpz_t divisor, mpz_t number, double b1, unsigned long sigma)
+static bool find_divisor(mpz_t divisor, const mpz_t number)
 {
-	ecm_params curve;
-
-	ecm_init(curve);
-	curve->param = ECM_PARAM_SUYAMA;
-	mpz_set_ui(curve->sigma, sigma);
-	const bool found = ecm_factor(divisor, number, b1, curve) > 0;
-	ecm_clear(curve);
-	return found;
-}
-
-/* B1 starts low and grows slowly, because a curve that is too strong finds every factor at once. */
-static bool find_long_divisor(mpz_t divisor, mpz_t number)
-{
-	const double limbs = (double)mpz_size(number);
-	double b1 = FIRST_B1, effort = 0;
-
-	for (unsigned long sigma = FIRST_SIGMA; effort < EFFORT_LIMIT; sigma++) {
-		const bool found = run_curve(divisor, number, b1, sigma);
-
-		if (found && mpz_cmp(divisor, number) != 0)
-			return true;
-		effort += b1 * limbs * limbs;
-		b1 = found ? MAX(b1 / 2, 2) : MIN(b1 * B1_GROWTH, LAST_B1);
-	}
-	return false;
-}
-
-static bool find_divisor(mpz_t divisor, mpz_t number)
-{
-	if (find_root(divisor, number))
-		return true;
-	if (mpz_size(number) > 2)
-		return find_long_divisor(divisor, number);
-	u128_to_mpz(divisor, curves_find_divisor(u128_from_mpz(number)));
-	return true;
+	return find_root(divisor, number) ||
+	       (mpz_size(number) > 2 ? curves_split_long : curves_split_two_words)(divisor, number);
 }
 
 /* Replaces a part of one word by its primes. Returns how many. */

@@ -9,7 +9,7 @@ dir=$(realpath "$1")
 base=${PERFECTD_CONTAINER_BASE:-/var/tmp/perfectd-container-base}
 name=perfectd-test-$$
 packages=systemd,systemd-sysv,dbus,procps,jq,adduser,init-system-helpers,pocl-opencl-icd,ocl-icd-libopencl1
-packages+=,libconfig-dev,libecm-dev,libjansson-dev,liblmdb-dev,libprimesieve-dev,nettle-dev
+packages+=,libconfig-dev,libjansson-dev,liblmdb-dev,libprimesieve-dev,nettle-dev
 
 build_base() {
 	local suite

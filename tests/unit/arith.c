@@ -1,5 +1,8 @@
 /* Number theory on the host, against plain GMP. */
+#include <malloc.h>
+
 #include "arith/candidates.h"
+#include "arith/curves.h"
 #include "arith/perfect.h"
 #include "arith/split.h"
 #include "common/wide.h"
@@ -63,31 +66,66 @@ START_TEST(mp_is_not_its_own_factor)
 }
 END_TEST
 
-START_TEST(products_split_into_their_primes)
+/* Splits a product of count random primes of up to 42 bits, and of one of large_bits unless that is 0. */
+static void split_random_product(size_t count, unsigned large_bits)
 {
+	part_list parts = { 0 };
 	mpz_t product, prime;
 
 	mpz_inits(product, prime, NULL);
-	for (unsigned round = 0; round < test_rounds(100); round++) {
-		const size_t count = 1 + round % 3;
-		part_list parts = { 0 };
-
-		mpz_set_ui(product, 1);
-		for (size_t i = 0; i < count; i++) {
-			mpz_urandomb(prime, test_random(), 1 + test_random_below(42));
-			mpz_nextprime(prime, prime);
-			mpz_mul(product, product, prime);
-		}
-		split_number(product, &parts);
-		ck_assert_uint_eq(parts.count, count);
-		VECTOR_FOREACH(part, &parts) {
-			ck_assert(!part->composite && mpz_divisible_p(product, part->value));
-			mpz_divexact(product, product, part->value);
-		}
-		ck_assert_int_eq(mpz_cmp_ui(product, 1), 0);
-		part_list_free(&parts);
+	mpz_setbit(product, large_bits);
+	if (large_bits > 0)
+		mpz_nextprime(product, product);
+	for (size_t i = 0; i < count; i++) {
+		mpz_urandomb(prime, test_random(), 1 + test_random_below(42));
+		mpz_nextprime(prime, prime);
+		mpz_mul(product, product, prime);
 	}
+	split_number(product, &parts);
+	ck_assert_uint_eq(parts.count, count + (large_bits > 0));
+	VECTOR_FOREACH(part, &parts) {
+		ck_assert(!part->composite && mpz_divisible_p(product, part->value));
+		mpz_divexact(product, product, part->value);
+	}
+	ck_assert_int_eq(mpz_cmp_ui(product, 1), 0);
+	part_list_free(&parts);
 	mpz_clears(product, prime, NULL);
+}
+
+START_TEST(products_split_into_their_primes)
+{
+	for (unsigned round = 0; round < test_rounds(100); round++)
+		split_random_product(1 + round % 3, 0);
+}
+END_TEST
+
+START_TEST(long_products_split_without_losing_memory)
+{
+	enum { CACHED_BYTES = 1 << 15 }; /* malloc counts what it keeps at hand as used */
+
+	for (unsigned round = 0; round < 10; round++) /* for the tables */
+		split_random_product(3, 128);
+
+	const size_t used = mallinfo2().uordblks;
+
+	for (unsigned round = 0; round < test_rounds(40); round++)
+		split_random_product(1 + round % 3, 128 + test_random_below(CURVES_BITS_MAX - 256));
+	ck_assert_uint_lt(mallinfo2().uordblks, used + CACHED_BYTES);
+}
+END_TEST
+
+START_TEST(what_is_too_long_to_split_is_labelled)
+{
+	part_list parts = { 0 };
+	mpz_t number;
+
+	mpz_init(number);
+	mpz_setbit(number, 1277); /* M1277 is composite, and no factor of it is known. */
+	mpz_sub_ui(number, number, 1);
+	split_number(number, &parts);
+	ck_assert(parts.count == 1 && parts.items->composite && mpz_cmp(parts.items->value, number) == 0);
+	part_list_free(&parts);
+	mpz_clear(number);
 }
 END_TEST
 
@@ -117,6 +155,8 @@ Suite *test_suite(void)
 	tcase_add_test(cases, no_proper_factor_lies_past_the_ceiling);
 	tcase_add_test(cases, mp_is_not_its_own_factor);
 	tcase_add_test(cases, products_split_into_their_primes);
+	tcase_add_test(cases, long_products_split_without_losing_memory);
+	tcase_add_test(cases, what_is_too_long_to_split_is_labelled);
 	tcase_add_test(cases, perfect_numbers_have_the_stated_size);
 	suite_add_tcase(suite, cases);
 	return suite;
