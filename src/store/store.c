@@ -50,7 +50,7 @@ static bool begin_writing(struct store *store)
 	return store->first_error == MDB_SUCCESS;
 }
 
-int store_commit(struct store *store)
+static int commit(struct store *store)
 {
 	int rc = store->first_error;
 
@@ -76,7 +76,42 @@ static int open_tables(struct store *store, bool create)
 		return lmdb_check(rc, "open the store's tables");
 	if (create)
 		store_put_meta(store, META_FORMAT, STORE_FORMAT);
-	return store_commit(store);
+	return commit(store);
+}
+
+static void on_assertion(MDB_env *env, const char *message)
+{
+	(void)env, (void)message;
+	raise(SIGBUS);
+}
+
+/* Replaces the environment, unless no new one opens. Our own lock stands in for LMDB's, whose file is fatal to create
+ * on a full disk, and which is also all that forbids two environments on one file. */
+static int open_environment(struct store *store, bool create)
+{
+	MDB_env *env;
+	int fd;
+	const int rc = lmdb_open(store->dir, MDB_NOLOCK | MDB_NOTLS, &env);
+
+	if (rc < 0)
+		return rc;
+	mdb_env_close(store->env);
+	store->env = env;
+	if (mdb_env_get_fd(env, &fd) == MDB_SUCCESS)
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	mdb_env_set_assert(env, on_assertion);
+	return open_tables(store, create);
+}
+
+/* Once the last write of a commit has failed, as it can on a full copy-on-write file system, LMDB refuses all further
+ * use of the environment. */
+int store_commit(struct store *store)
+{
+	const int rc = commit(store);
+
+	if (rc < 0 && begin_reading(store) == MDB_PANIC)
+		return open_environment(store, false) ?: rc;
+	return rc;
 }
 
 /* Nothing is ever written into a damaged file: even deleting a bad record can spoil its page. */
@@ -92,29 +127,16 @@ static int mend(const char *dir)
 	return rc;
 }
 
-static void on_assertion(MDB_env *env, const char *message)
-{
-	(void)env, (void)message;
-	raise(SIGBUS);
-}
-
 static int open_locked(struct store *store)
 {
 	const enum lock_mark mark = store_lock_read_mark(store->lock);
 	const int condition = store_inspect(store->dir, mark != LOCK_FRESH);
-	int rc = condition, fd;
+	int rc = condition;
 
 	if (condition == STORE_HAS_BAD_RECORDS || (condition == STORE_SOUND && mark == LOCK_CRASHED))
 		rc = mend(store->dir);
-	/* Our own lock stands in for LMDB's, whose file is fatal to create on a full disk. */
 	if (rc >= 0)
-		rc = lmdb_open(store->dir, MDB_NOLOCK | MDB_NOTLS, &store->env);
-	if (rc == 0 && mdb_env_get_fd(store->env, &fd) == MDB_SUCCESS)
-		fcntl(fd, F_SETFD, FD_CLOEXEC);
-	if (rc == 0)
-		mdb_env_set_assert(store->env, on_assertion);
-	if (rc == 0)
-		rc = open_tables(store, condition == STORE_NEW);
+		rc = open_environment(store, condition == STORE_NEW);
 	if (rc == 0 && condition == STORE_NEW)
 		rc = directory_sync(store->dir);
 	return rc < 0 ? rc : store_lock_mark(store->lock);

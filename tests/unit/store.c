@@ -111,6 +111,35 @@ START_TEST(what_is_not_committed_is_not_there)
 }
 END_TEST
 
+static bool refuse_meta_page;
+
+/* Takes the place of the C library's. LMDB writes whole pages, but for the meta page that ends a commit. */
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+{
+	if (!refuse_meta_page || n % getpagesize() == 0)
+		return pwritev(fd, &(struct iovec){ (void *)buf, n }, 1, offset);
+	errno = ENOSPC;
+	return -1;
+}
+
+START_TEST(the_store_outlives_a_failed_meta_page)
+{
+	struct store *store;
+
+	ck_ok(store_open(test_directory(), &store));
+	for (uint64_t round = 1; round <= 2; round++) {
+		refuse_meta_page = true;
+		store_put_meta(store, META_GPU_COUNT, 99);
+		ck_assert_int_eq(store_commit(store), -ENOSPC);
+		ck_assert_uint_eq(store_get_meta(store, META_GPU_COUNT), round - 1);
+		refuse_meta_page = false;
+		store_put_meta(store, META_GPU_COUNT, round);
+		ck_ok(store_commit(store));
+	}
+	store_close(store);
+}
+END_TEST
+
 START_TEST(a_second_user_is_refused)
 {
 	struct store *first, *second;
@@ -200,6 +229,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(cases, facts_come_back_whole);
 	tcase_add_test(cases, what_is_not_committed_is_not_there);
+	tcase_add_test(cases, the_store_outlives_a_failed_meta_page);
 	tcase_add_test(cases, a_second_user_is_refused);
 	tcase_add_test(cases, a_newer_format_is_refused_untouched);
 	tcase_add_loop_test(cases, a_cut_file_is_named_and_salvaged, 0, 5);
