@@ -1,6 +1,5 @@
 #include "schedule/assignment.h"
 
-#include "store/facts_record.h"
 #include "worker/wire.h"
 
 /* Committing a batch of this size holds the event loop for about 20 ms, so a daemon takes half as many. */
@@ -51,26 +50,51 @@ static size_t claimed_run(const struct claims *claims, const struct queued_job *
 	return run;
 }
 
-/* Counts the k that others are trying as covered, and tells if there are any. */
-static bool cover_claims(const struct claims *claims, const struct queued_job *job, struct facts *facts)
+/* The k of the exponent p that the claim is trying; none if it is of another kind. */
+static struct k_range claimed_range(const struct assignment *claim, uint64_t p)
+{
+	const struct step *step = claim->stage->by_range ? assignment_step(claim, p) : NULL;
+
+	return step ? (struct k_range){ step->item.k_begin, step->item.k_end } : (struct k_range){ 0 };
+}
+
+static bool range_is_claimed(const struct claims *claims, const struct task_item *wanted)
 {
 	const struct assignment *claim;
-	bool any = false;
 
 	TAILQ_FOREACH(claim, claims, link) {
-		const struct step *step = claim->stage->by_range ? assignment_step(claim, facts->exponent) : NULL;
+		const struct k_range range = claimed_range(claim, wanted->exponent);
 
-		if (!step)
-			continue;
-
-		const struct k_range range = { step->item.k_begin, step->item.k_end };
-
-		k_ranges_add(&facts->covered, range);
-		if (claim->job == job && job_has(&job->job, OPTION_AGAIN))
-			facts_cover_again(facts, job->id, range);
-		any = true;
+		if (range.begin < wanted->k_end && wanted->k_begin < range.end)
+			return true;
 	}
-	return any;
+	return false;
+}
+
+/* As plan_next, with the k that others are trying counted as covered. */
+static bool plan_around_claims(const struct plan *plan, const struct facts *facts, const struct claims *claims,
+			       struct step *ret)
+{
+	const k_ranges *own_pass = facts_second_pass(facts, plan->job_id);
+	struct second_pass pass = { plan->job_id, k_ranges_copy(own_pass ?: &(k_ranges){ 0 }) };
+	struct facts hoped = *facts; /* borrows all but the ranges */
+	const struct assignment *claim;
+
+	hoped.covered = k_ranges_copy(&facts->covered);
+	hoped.second_passes = (typeof(hoped.second_passes)){ &pass, 1 };
+	TAILQ_FOREACH(claim, claims, link) {
+		const struct k_range range = claimed_range(claim, facts->exponent);
+
+		k_ranges_add(&hoped.covered, range);
+		if (claim->job->id == plan->job_id)
+			k_ranges_add(&pass.covered, range);
+	}
+
+	const bool has_step = plan_next(plan, &hoped, ret);
+
+	vector_free(&hoped.covered);
+	vector_free(&pass.covered);
+	return has_step;
 }
 
 static bool slot_is_claimed(const struct claims *claims, const struct step *wanted)
@@ -89,28 +113,27 @@ static bool slot_is_claimed(const struct claims *claims, const struct step *want
 enum outlook { SETTLED, WAITING, READY };
 
 /* Returns an enum outlook; with READY, the step. */
-static int look_at(struct store *store, const struct queued_job *job, const struct claims *claims,
+static int look_at(struct facts_cache *cache, const struct queued_job *job, const struct claims *claims,
 		   const struct speeds *speeds, uint64_t p, struct step *step)
 {
 	const struct plan plan = queued_job_plan(job, speeds);
-	struct facts facts;
-	int rc = facts_load(store, p, &facts);
+	const struct facts *facts;
+	int rc = facts_cache_get(cache, p, &facts);
 
 	if (rc < 0)
 		return rc;
-	if (!plan_next(&plan, &facts, step)) {
+	if (!plan_next(&plan, facts, step)) {
 		rc = SETTLED;
 	} else if (!step->stage->by_range) {
 		rc = slot_is_claimed(claims, step) ? WAITING : READY;
-	} else if (cover_claims(claims, job, &facts)) {
+	} else if (range_is_claimed(claims, &step->item)) {
 		step_clear(step);
-		rc = plan_next(&plan, &facts, step) && step->stage->by_range ? READY : WAITING;
+		rc = plan_around_claims(&plan, facts, claims, step) && step->stage->by_range ? READY : WAITING;
 	} else {
 		rc = READY;
 	}
 	if (rc != READY)
 		step_clear(step);
-	facts_clear(&facts);
 	return rc;
 }
 
@@ -123,7 +146,7 @@ static bool extend_window(struct queued_job *job)
 	return p != 0;
 }
 
-int assignment_advance(struct store *store, struct queued_job *job)
+int assignment_advance(struct facts_cache *cache, struct queued_job *job)
 {
 	static const struct claims none;
 	size_t passed = 0;
@@ -132,7 +155,7 @@ int assignment_advance(struct store *store, struct queued_job *job)
 	while (passed < LOOKS_MAX && (passed < job->window.count || extend_window(job))) {
 		struct step step = { 0 };
 
-		outlook = look_at(store, job, &none, NULL, job->window.items[passed], &step);
+		outlook = look_at(cache, job, &none, NULL, job->window.items[passed], &step);
 		step_clear(&step);
 		if (outlook != SETTLED)
 			break;
@@ -221,7 +244,7 @@ static bool offer_step(struct batch *batch, const struct appetite *appetite, str
 	return assignment->steps.count < (appetite->has_clients ? STEPS_MAX / 2 : STEPS_MAX);
 }
 
-static int fill_batch(struct store *store, const struct claims *claims, const struct appetite *appetite,
+static int fill_batch(struct facts_cache *cache, const struct claims *claims, const struct appetite *appetite,
 		      struct batch *batch, struct gathering *ret)
 {
 	struct queued_job *job = batch->assignment->job;
@@ -244,7 +267,7 @@ static int fill_batch(struct store *store, const struct claims *claims, const st
 		const uint64_t p = job->window.items[next++];
 		struct step step = { 0 };
 
-		outlook = look_at(store, job, claims, appetite->speeds, p, &step);
+		outlook = look_at(cache, job, claims, appetite->speeds, p, &step);
 		if (outlook != SETTLED)
 			job->window.items[kept++] = p;
 		if (outlook == READY && is_host_work(job, appetite, &step) != appetite->on_host) {
@@ -262,7 +285,7 @@ static int fill_batch(struct store *store, const struct claims *claims, const st
 	return MIN(outlook, 0);
 }
 
-int assignment_gather(struct store *store, struct queued_job *job, const struct claims *claims,
+int assignment_gather(struct facts_cache *cache, struct queued_job *job, const struct claims *claims,
 		      const struct appetite *appetite, struct gathering *ret)
 {
 	struct assignment *assignment = xcalloc(1, sizeof(*assignment));
@@ -270,7 +293,7 @@ int assignment_gather(struct store *store, struct queued_job *job, const struct 
 	assignment->job = queued_job_ref(job);
 	*ret = (struct gathering){ 0 };
 
-	const int rc = fill_batch(store, claims, appetite, &(struct batch){ assignment }, ret);
+	const int rc = fill_batch(cache, claims, appetite, &(struct batch){ assignment }, ret);
 
 	if (rc < 0 || assignment->steps.count == 0) {
 		assignment_free(assignment);

@@ -40,11 +40,11 @@ struct gathering {
 };
 
 /* Passes over the job's settled exponents and gathers the next batch of unclaimed steps. */
-int assignment_gather(struct store *store, struct queued_job *job, const struct claims *claims,
+int assignment_gather(struct facts_cache *cache, struct queued_job *job, const struct claims *claims,
 		      const struct appetite *appetite, struct gathering *ret);
 
 /* Moves the job's cursor past its settled exponents, a bounded number at a time. 1 if there may be more. */
-int assignment_advance(struct store *store, struct queued_job *job);
+int assignment_advance(struct facts_cache *cache, struct queued_job *job);
 
 /* NULL if the assignment has no step for p. */
 const struct step *assignment_step(const struct assignment *assignment, uint64_t p);

@@ -177,20 +177,19 @@ static int read_settled(struct feed *feed, json_t *lines)
 
 	const struct plan plan = queued_job_plan(job, NULL);
 	struct step step;
-	struct facts facts;
-	const int rc = facts_load(feed->queue->store, feed->next, &facts);
+	const struct facts *facts;
+	const int rc = facts_cache_get(feed->queue->facts, feed->next, &facts);
 
 	if (rc < 0)
 		return rc;
-	if (plan_next(&plan, &facts, &step)) { /* A record was lost, or a verdict has come into dispute. */
+	if (plan_next(&plan, facts, &step)) { /* A record was lost, or a verdict has come into dispute. */
 		queue_rewind(feed->queue, job, feed->next);
 	} else {
 		feed->next = 0;
-		if (may_be_wanted(feed, &facts))
-			pass_on(feed, plan_results(&plan, &facts), lines);
+		if (may_be_wanted(feed, facts))
+			pass_on(feed, plan_results(&plan, facts), lines);
 	}
 	step_clear(&step);
-	facts_clear(&facts);
 	return FEED_MORE;
 }
 

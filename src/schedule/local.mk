@@ -1,6 +1,7 @@
 libservice_a_SOURCES += \
 	src/schedule/assignment.c src/schedule/assignment.h \
 	src/schedule/blame.c src/schedule/blame.h \
+	src/schedule/facts_cache.c src/schedule/facts_cache.h \
 	src/schedule/feed.c src/schedule/feed.h \
 	src/schedule/ledger.c src/schedule/ledger.h \
 	src/schedule/listing_reader.c src/schedule/listing_reader.h \

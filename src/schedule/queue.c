@@ -184,6 +184,7 @@ int queue_open(struct queue *queue, struct store *store, bool only_runs)
 	int rc;
 
 	*queue = (struct queue){ .store = store, .next_id = MAX(store_get_meta(store, META_NEXT_JOB_ID), 1) };
+	queue->facts = facts_cache_new(store);
 	for (size_t i = 0; i < ARRAY_LENGTH(queue->chains); i++)
 		TAILQ_INIT(&queue->chains[i]);
 	while ((rc = store_seek(store, TABLE_JOBS, record.key + 1, &record)) > 0) {
@@ -202,6 +203,8 @@ void queue_close(struct queue *queue)
 			next = TAILQ_NEXT(job, link);
 			forget(queue, job);
 		}
+	facts_cache_free(queue->facts);
+	queue->facts = NULL;
 }
 
 typedef VECTOR(struct queued_job *) job_pointers;

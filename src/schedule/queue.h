@@ -4,7 +4,7 @@
 
 #include "job/job_list.h"
 #include "plan/plan.h"
-#include "store/store.h"
+#include "schedule/facts_cache.h"
 
 enum job_state { JOB_PENDING, JOB_PARKED, JOB_DONE, JOB_REMOVED };
 enum job_origin { FROM_CLIENT, FROM_CONFIG, FROM_WORK_FILE, FROM_RUN };
@@ -32,6 +32,7 @@ TAILQ_HEAD(job_chain, queued_job);
 
 struct queue {
 	struct store *store;
+	struct facts_cache *facts;
 	struct job_chain chains[JOB_REMOVED]; /* by state; the pending ones by priority, then by age */
 	size_t counts[JOB_REMOVED];
 	struct queued_job *last_pending[PRIORITY_MAX + 1];

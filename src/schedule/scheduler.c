@@ -45,7 +45,7 @@ static void advance_jobs(struct scheduler *scheduler)
 	const size_t pending = scheduler->queue->counts[JOB_PENDING];
 
 	for (unsigned seen = 0; job && seen < JOBS_IN_VIEW; seen++, job = next) {
-		const int rc = assignment_advance(scheduler->queue->store, job);
+		const int rc = assignment_advance(scheduler->queue->facts, job);
 
 		next = TAILQ_NEXT(job, link);
 		if (rc < 0)
@@ -112,7 +112,7 @@ static struct assignment *find_work(struct scheduler *scheduler, const struct sl
 		next = TAILQ_NEXT(job, link);
 		if (job->refused_by & slot->bit)
 			continue;
-		if (assignment_gather(scheduler->queue->store, job, &scheduler->claims, &appetite, &found) < 0)
+		if (assignment_gather(scheduler->queue->facts, job, &scheduler->claims, &appetite, &found) < 0)
 			queue_park(scheduler->queue, job, failure_text());
 		else if (found.other_work && appetite.on_host)
 			seek_device(scheduler, job);

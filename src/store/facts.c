@@ -41,13 +41,10 @@ bool facts_add_factor(struct facts *facts, const mpz_t value, bool composite)
 
 static void change_backend(struct facts *facts, enum backend backend)
 {
-	k_ranges former = { 0 };
+	k_ranges former = k_ranges_copy(&facts->covered);
 
-	VECTOR_FOREACH(range, &facts->covered)
-		*vector_push(&former) = *range;
 	for (size_t i = 0; i < BACKEND_COUNT; i++)
-		VECTOR_FOREACH(range, &facts->by_backend[i])
-			k_ranges_remove(&former, *range);
+		k_ranges_subtract(&former, &facts->by_backend[i]);
 	vector_free(&facts->by_backend[facts->trial_backend]);
 	vector_free(&facts->by_backend[backend]);
 	facts->by_backend[facts->trial_backend] = former;
@@ -59,7 +56,8 @@ void facts_cover(struct facts *facts, struct k_range range, enum backend backend
 	if (backend != facts->trial_backend)
 		change_backend(facts, backend);
 	for (size_t i = 0; i < BACKEND_COUNT; i++)
-		k_ranges_remove(&facts->by_backend[i], range);
+		if (k_ranges_overlap(&facts->by_backend[i], range) > 0)
+			k_ranges_subtract(&facts->by_backend[i], &(k_ranges){ &range, 1 });
 	k_ranges_add(&facts->covered, range);
 }
 

@@ -14,38 +14,45 @@
 #include "common/failure.h"
 #include "common/json.h"
 
-static enum table table_of(uint64_t p)
+enum { NUMBER_BYTES_MAX = 19 };
+
+enum table facts_table(uint64_t p)
 {
 	return is_listing_id(p) ? TABLE_LISTINGS : TABLE_FACTS;
 }
 
+static char *put_number(char *out, u128 number)
+{
+	for (; number > 0x7f; number >>= 7)
+		*out++ = (char)(number | 0x80);
+	*out++ = (char)number;
+	return out;
+}
+
 static void write_number(byte_buffer *out, u128 number)
 {
-	do {
-		const char group = (char)((number & 0x7f) | (number > 0x7f ? 0x80 : 0));
+	const char *end = put_number(buffer_reserve(out, NUMBER_BYTES_MAX), number);
 
-		buffer_add(out, &group, 1);
-		number >>= 7;
-	} while (number);
+	out->count = end - out->items;
 }
 
 static void write_ranges(byte_buffer *out, const k_ranges *ranges)
 {
+	char *next = put_number(buffer_reserve(out, (1 + 2 * ranges->count) * NUMBER_BYTES_MAX), ranges->count);
 	u128 last = 0;
 
-	write_number(out, ranges->count);
 	VECTOR_FOREACH(range, ranges) {
-		write_number(out, range->begin - last);
-		write_number(out, range->end - range->begin);
+		next = put_number(put_number(next, range->begin - last), range->end - range->begin);
 		last = range->end;
 	}
+	out->count = next - out->items;
 }
 
 void facts_save(struct store *store, const struct facts *facts)
 {
 	byte_buffer out = { 0 };
 
-	buffer_reserve(&out, 64);
+	buffer_reserve(&out, 128);
 	write_number(&out, facts->trial_time);
 	write_number(&out, facts->trial_backend);
 	write_ranges(&out, &facts->covered);
@@ -71,7 +78,7 @@ void facts_save(struct store *store, const struct facts *facts)
 		buffer_add_json_line(&out, rest);
 		json_decref(rest);
 	}
-	store_put(store, table_of(facts->exponent), facts->exponent, out.items, out.count);
+	store_put(store, facts_table(facts->exponent), facts->exponent, out.items, out.count);
 	vector_free(&out);
 }
 
@@ -80,7 +87,7 @@ struct reader {
 	bool bad;
 };
 
-static u128 read_number(struct reader *in)
+static u128 read_long_number(struct reader *in)
 {
 	u128 number = 0;
 
@@ -95,13 +102,34 @@ static u128 read_number(struct reader *in)
 	return 0;
 }
 
+/* Nearly all numbers fit a word, whose shifts are several times as fast. */
+static inline u128 read_number(struct reader *in)
+{
+	const unsigned char *groups = (const unsigned char *)in->next;
+	const size_t most = MIN(in->end - in->next, 9);
+	uint64_t number = 0;
+
+	for (size_t i = 0; i < most; i++) {
+		number |= (uint64_t)(groups[i] & 0x7f) << 7 * i;
+		if (groups[i] < 0x80) {
+			in->next += i + 1;
+			return number;
+		}
+	}
+	return read_long_number(in);
+}
+
 static void read_ranges(struct reader *in, k_ranges *ranges)
 {
+	const u128 count = read_number(in);
 	u128 last = 0;
 
-	for (u128 count = read_number(in); count > 0 && !in->bad; count--) {
-		struct k_range *range = vector_push(ranges);
-
+	in->bad |= count > (size_t)(in->end - in->next);
+	if (in->bad || count == 0)
+		return;
+	ranges->count = ranges->capacity = count;
+	ranges->items = xreallocarray(NULL, count, sizeof(*ranges->items));
+	VECTOR_FOREACH(range, ranges) {
 		range->begin = last + read_number(in);
 		range->end = last = range->begin + read_number(in);
 	}
@@ -160,7 +188,7 @@ static int decode(struct record record, struct facts *facts)
 int facts_load(struct store *store, uint64_t p, struct facts *ret)
 {
 	struct record record;
-	int rc = store_get(store, table_of(p), p, &record);
+	int rc = store_get(store, facts_table(p), p, &record);
 
 	*ret = (struct facts){ .exponent = p };
 	if (rc > 0)

@@ -10,3 +10,5 @@ int facts_seek(struct store *store, uint64_t p, struct facts *ret);
 
 /* Part of the store's open transaction. */
 void facts_save(struct store *store, const struct facts *facts);
+
+enum table facts_table(uint64_t p);

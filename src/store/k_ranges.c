@@ -1,14 +1,37 @@
 #include "store/k_ranges.h"
 
+/* The index of the first range that ends above k, or else the count. */
+static size_t first_past(const k_ranges *set, u128 k)
+{
+	size_t low = 0, high = set->count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (set->items[middle].end <= k)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+k_ranges k_ranges_copy(const k_ranges *set)
+{
+	k_ranges copy = { .count = set->count, .capacity = set->count + 1 };
+
+	copy.items = xreallocarray(NULL, copy.capacity, sizeof(*copy.items));
+	if (set->count > 0)
+		memcpy(copy.items, set->items, set->count * sizeof(*copy.items));
+	return copy;
+}
+
 void k_ranges_add(k_ranges *set, struct k_range range)
 {
-	size_t first = 0;
-
 	if (range.begin >= range.end)
 		return;
-	while (first < set->count && set->items[first].end < range.begin)
-		first++;
 
+	const size_t first = range.begin > 0 ? first_past(set, range.begin - 1) : 0;
 	size_t past = first;
 
 	for (; past < set->count && set->items[past].begin <= range.end; past++) {
@@ -28,25 +51,24 @@ bool k_ranges_contain(const k_ranges *set, u128 k)
 
 bool k_ranges_first_gap(const k_ranges *set, struct k_range wanted, struct k_range *ret)
 {
-	VECTOR_FOREACH(range, set) {
-		if (range->begin > wanted.begin) {
-			wanted.end = MIN(wanted.end, range->begin);
-			break;
-		}
-		wanted.begin = MAX(wanted.begin, range->end);
-	}
+	size_t next = first_past(set, wanted.begin);
+
+	if (next < set->count && set->items[next].begin <= wanted.begin)
+		wanted.begin = set->items[next++].end;
+	if (next < set->count)
+		wanted.end = MIN(wanted.end, set->items[next].begin);
 	*ret = wanted;
 	return wanted.begin < wanted.end;
 }
 
-void k_ranges_remove(k_ranges *set, struct k_range range)
+void k_ranges_subtract(k_ranges *set, const k_ranges *other)
 {
 	k_ranges rest = { 0 };
+	struct k_range gap;
 
-	VECTOR_FOREACH(held, set) {
-		k_ranges_add(&rest, (struct k_range){ held->begin, MIN(held->end, range.begin) });
-		k_ranges_add(&rest, (struct k_range){ MAX(held->begin, range.end), held->end });
-	}
+	VECTOR_FOREACH(held, set)
+		for (struct k_range left = *held; k_ranges_first_gap(other, left, &gap); left.begin = gap.end)
+			*vector_push(&rest) = gap;
 	vector_free(set);
 	*set = rest;
 }
@@ -55,8 +77,7 @@ u128 k_ranges_overlap(const k_ranges *set, struct k_range range)
 {
 	u128 count = 0;
 
-	VECTOR_FOREACH(held, set)
-		if (held->begin < range.end && range.begin < held->end)
-			count += MIN(held->end, range.end) - MAX(held->begin, range.begin);
+	for (size_t i = first_past(set, range.begin); i < set->count && set->items[i].begin < range.end; i++)
+		count += MIN(set->items[i].end, range.end) - MAX(set->items[i].begin, range.begin);
 	return count;
 }

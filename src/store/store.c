@@ -23,10 +23,12 @@ struct store {
 	MDB_txn *txn; /* NULL, a reader, or the writer */
 	bool writing;
 	int first_error; /* of the writer, from LMDB */
+	uint64_t changes[TABLE_COUNT], losses;
 };
 
 void store_abort(struct store *store)
 {
+	store->losses += store->writing && store->txn;
 	mdb_txn_abort(store->txn);
 	store->txn = NULL;
 	store->writing = false;
@@ -57,6 +59,7 @@ static int commit(struct store *store)
 	if (rc == MDB_SUCCESS && store->txn) {
 		rc = mdb_txn_commit(store->txn);
 		store->txn = NULL;
+		store->losses += rc != MDB_SUCCESS;
 	}
 	store_abort(store);
 	return lmdb_check(rc, "write to the store");
@@ -236,11 +239,17 @@ uint64_t store_get_meta(struct store *store, enum meta_key key)
 	return value;
 }
 
+uint64_t store_version(const struct store *store, enum table table)
+{
+	return store->changes[table] + store->losses;
+}
+
 void store_put(struct store *store, enum table table, uint64_t key, const void *content, size_t size)
 {
 	uint64_t stored_key = htobe64(key);
 	MDB_val name = { sizeof(stored_key), &stored_key }, value = { size + RECORD_CHECKSUM_BYTES };
 
+	store->changes[table]++;
 	if (!begin_writing(store))
 		return;
 
@@ -275,6 +284,7 @@ void store_delete(struct store *store, enum table table, uint64_t key)
 {
 	uint64_t stored_key = htobe64(key);
 
+	store->changes[table]++;
 	if (!begin_writing(store))
 		return;
 

@@ -51,6 +51,9 @@ json_t *store_get_json(struct store *store, enum table table, uint64_t key);
 /* 0 if it was never set. */
 uint64_t store_get_meta(struct store *store, enum meta_key key);
 
+/* A number that changes whenever what reads of the table give may have. */
+uint64_t store_version(const struct store *store, enum table table);
+
 /* Changes gather in one transaction, which reads see. Its first failure is kept for store_commit. */
 void store_put(struct store *store, enum table table, uint64_t key, const void *content, size_t size);
 void store_put_json(struct store *store, enum table table, uint64_t key, json_t *value); /* Takes the reference. */

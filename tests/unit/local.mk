@@ -8,3 +8,7 @@ tests_unit_input_LDADD = $(TEST_LIBS)
 tests_unit_job_LDADD = $(TEST_LIBS)
 tests_unit_plan_LDADD = $(TEST_LIBS)
 tests_unit_store_LDADD = $(TEST_LIBS)
+
+check_PROGRAMS += tests/unit/coverage
+TESTS += tests/unit/coverage
+tests_unit_coverage_LDADD = $(TEST_LIBS)

@@ -1,0 +1,128 @@
+/* Sets of k against arrays of flags, and the cache of facts against the store. */
+#include "schedule/facts_cache.h"
+#include "store/facts_record.h"
+#include "support/fixture.h"
+
+enum { SPAN = 200 };
+
+static struct k_range random_range(void)
+{
+	const u128 begin = test_random_below(SPAN - 20);
+
+	return (struct k_range){ begin, begin + test_random_below(20) };
+}
+
+static k_ranges random_set(bool flags[SPAN])
+{
+	k_ranges set = { 0 };
+
+	memset(flags, 0, SPAN);
+	for (uint64_t left = test_random_below(25); left > 0; left--) {
+		const struct k_range range = random_range();
+
+		k_ranges_add(&set, range);
+		memset(flags + range.begin, true, range.end - range.begin);
+	}
+	return set;
+}
+
+static void assert_set_is(const k_ranges *set, const bool flags[SPAN])
+{
+	size_t runs = 0;
+
+	for (unsigned k = 0; k < SPAN; k++) {
+		runs += flags[k] && (k == 0 || !flags[k - 1]);
+		ck_assert_msg(k_ranges_contain(set, k) == flags[k], "k = %u", k);
+	}
+	ck_assert_uint_eq(set->count, runs);
+}
+
+static void assert_answers(const k_ranges *set, const bool flags[SPAN], struct k_range range)
+{
+	unsigned held = 0, begin = range.begin;
+	struct k_range gap;
+
+	for (unsigned k = range.begin; k < range.end; k++)
+		held += flags[k];
+	while (begin < range.end && flags[begin])
+		begin++;
+
+	unsigned end = begin;
+
+	while (end < range.end && !flags[end])
+		end++;
+	ck_assert(k_ranges_overlap(set, range) == held);
+	ck_assert(k_ranges_first_gap(set, range, &gap) == (begin < end));
+	ck_assert(begin == end || (gap.begin == begin && gap.end == end));
+}
+
+START_TEST(sets_agree_with_flags)
+{
+	for (unsigned round = test_rounds(200); round > 0; round--) {
+		bool flags[SPAN], other_flags[SPAN];
+		k_ranges set = random_set(flags), other = random_set(other_flags), rest = k_ranges_copy(&set);
+
+		assert_set_is(&set, flags);
+		for (unsigned i = 0; i < 20; i++)
+			assert_answers(&set, flags, random_range());
+		k_ranges_subtract(&rest, &other);
+		for (unsigned k = 0; k < SPAN; k++)
+			flags[k] &= !other_flags[k];
+		assert_set_is(&rest, flags);
+		vector_free(&set);
+		vector_free(&other);
+		vector_free(&rest);
+	}
+}
+END_TEST
+
+static void save_range(struct store *store, uint64_t p, u128 end)
+{
+	facts_save(store, &(struct facts){ p, .covered = { &(struct k_range){ 1, end }, 1 } });
+}
+
+static u128 cached_end(struct facts_cache *cache, uint64_t p)
+{
+	const struct facts *facts;
+
+	ck_ok(facts_cache_get(cache, p, &facts));
+	ck_assert_uint_eq(facts->exponent, p);
+	return facts->covered.count > 0 ? facts->covered.items->end : 0;
+}
+
+START_TEST(the_cache_follows_commits_and_aborts)
+{
+	struct store *store;
+
+	ck_ok(store_open(test_directory(), &store));
+
+	struct facts_cache *cache = facts_cache_new(store);
+
+	ck_assert(cached_end(cache, 11) == 0);
+	for (unsigned bits = 1; bits < 128; bits++) { /* numbers of every length */
+		const u128 end = ((u128)1 << bits) + 1;
+
+		save_range(store, 11, end);
+		ck_ok(store_commit(store));
+		ck_assert(cached_end(cache, 11) == end);
+		save_range(store, 11, end - 1);
+		ck_assert(cached_end(cache, 11) == end - 1);
+		store_abort(store);
+		ck_assert(cached_end(cache, 11) == end);
+		ck_assert(cached_end(cache, 11 + 128) == 0); /* in the same entry */
+	}
+	facts_cache_free(cache);
+	store_close(store);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("coverage");
+	TCase *cases = tcase_create("coverage");
+
+	tcase_add_test(cases, sets_agree_with_flags);
+	tcase_add_test(cases, the_cache_follows_commits_and_aborts);
+	suite_add_tcase(suite, cases);
+	return suite;
+}
