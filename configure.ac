@@ -14,7 +14,7 @@ AC_PROG_SED
 AC_CHECK_TYPE([unsigned __int128], [], [AC_MSG_ERROR([perfectd needs a 64-bit processor])])
 AC_DEFINE([CL_TARGET_OPENCL_VERSION], [120], [The OpenCL version that every device must offer.])
 
-PKG_CHECK_MODULES([COMMON], [gmp jansson >= 2.13 libsystemd >= 245 primesieve >= 11 zlib])
+PKG_CHECK_MODULES([COMMON], [gmp >= 6.2 jansson >= 2.13 libsystemd >= 245 primesieve >= 7 zlib])
 PKG_CHECK_MODULES([SERVICE], [OpenCL libconfig >= 1.5 lmdb nettle])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [], [AC_MSG_WARN([without Check, "make check" cannot run])])
 PKG_CHECK_EXISTS([primesieve >= 11], [],
