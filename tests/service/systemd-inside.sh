@@ -19,6 +19,7 @@ systemctl stop perfectd
 systemd-sysusers
 systemctl start perfectd
 systemd-analyze security --threshold=25 --no-pager perfectd | tail -n 1
+assert_eq continue "$(property OOMPolicy)"
 
 echo "Its group may connect, and others may not."
 assert_exit 1 "group" setpriv --reuid nobody --regid nogroup --clear-groups perfectctl status
