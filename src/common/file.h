@@ -1,9 +1,16 @@
 /* file.h - whole files and directories. */
 #pragma once
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+
+/* Whether a write failed for want of room, which may pass. */
+static inline bool disk_is_full(int rc)
+{
+	return rc == -ENOSPC || rc == -EDQUOT;
+}
 
 /* Reads all of path ("-" is standard input), and adds a NUL that *ret_size does not count. The caller frees *ret.
  * -EFBIG past limit bytes. */

@@ -78,11 +78,6 @@ void points_give_up(struct checkpoint *checkpoint)
 	json_object_del(checkpoint->state, "power");
 }
 
-static bool disk_is_full(int rc)
-{
-	return rc == -ENOSPC || rc == -EDQUOT;
-}
-
 /* The bytes of the budget that no run has yet. A disk without room for a checkpoint tells nothing about that. */
 static int budget_left(const struct checkpoint *checkpoint, uint64_t budget, uint64_t *ret)
 {
