@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-/* Whether a write failed for want of room, which may pass. */
+/* Whether a write failed because the disk takes no more, which may pass. */
 static inline bool disk_is_full(int rc)
 {
-	return rc == -ENOSPC || rc == -EDQUOT;
+	return rc == -ENOSPC || rc == -EDQUOT || rc == -EFBIG || rc == -EROFS;
 }
 
 /* Reads all of path ("-" is standard input), and adds a NUL that *ret_size does not count. The caller frees *ret.

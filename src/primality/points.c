@@ -152,7 +152,7 @@ int points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budge
 		rc = rc ?: create_file(checkpoint, power, room);
 		close(directory);
 	}
-	if (disk_is_full(rc))
+	if (disk_is_full(rc) && rc != -EFBIG) /* A test can run under a limit on files that its points would pass. */
 		return rc;
 	if (rc < 0)
 		points_give_up(checkpoint);

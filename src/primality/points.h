@@ -35,6 +35,6 @@ struct points_writer {
 
 struct chain_watcher points_watcher(struct points_writer *writer);
 
-/* Waits for the last write. -ENOSPC or -EDQUOT: a point is missing, and the run must go back to its last checkpoint.
+/* Waits for the last write. Fails if a full disk has cost a point: the run must go back to its last checkpoint.
  * After any other failure to write one, the run goes on without a proof. */
 int points_flush(struct points_writer *writer);
