@@ -84,17 +84,20 @@ int action_report(struct client *client)
 	return rc;
 }
 
+/* A daemon that is older than raw answers sends the lines as items. */
 static int print_result(struct client *client, const json_t *item, void *userdata)
 {
 	(void)userdata;
+	if (json_object_get(item, "bytes"))
+		return client_receive_bytes(client, json_count_at(item, "bytes"), stdout);
 	result_print(stdout, item, client->json);
 	return 0;
 }
 
 static json_t *with_result_options(const struct client *client, json_t *arguments)
 {
-	json_object_update_new(arguments,
-			       json_pack("{s:b, s:s}", "found", client->found, "bulk", client->json ? "json" : "text"));
+	json_object_update_new(arguments, json_pack("{s:b, s:s, s:b}", "found", client->found, "bulk",
+						    client->json ? "json" : "text", "raw", true));
 	return arguments;
 }
 
@@ -192,9 +195,8 @@ int action_results(struct client *client)
 
 	if (rc < 0)
 		return rc;
-	arguments = arguments ?: json_object();
-	json_object_set_new(arguments, "found", json_boolean(client->found));
-	return client_request(client, "results", arguments, print_result, NULL, NULL);
+	return client_request(client, "results", with_result_options(client, arguments ?: json_object()), print_result,
+			      NULL, NULL);
 }
 
 int action_perfect(struct client *client)

@@ -13,18 +13,12 @@ struct backup {
 	uint64_t files, bytes;
 };
 
-static int receive_bytes(struct channel *channel, uint64_t size, FILE *file)
+static int receive_bytes(struct client *client, uint64_t size, FILE *file)
 {
-	while (size > 0) {
-		const char *data;
-		const ssize_t length = channel_receive_bytes(channel, size, &data);
+	const int rc = client_receive_bytes(client, size, file);
 
-		if (length < 0)
-			return (int)length;
-		if (fwrite(data, 1, length, file) != (size_t)length)
-			return fail_errno("cannot write");
-		size -= length;
-	}
+	if (rc < 0)
+		return rc;
 	return fflush(file) != 0 || fsync(fileno(file)) < 0 ? fail_errno("cannot write") : 0;
 }
 
@@ -42,8 +36,7 @@ static int receive_file(struct client *client, const json_t *item, void *userdat
 	FILE *file = rc == 0 ? fopen(path, "wxe") : NULL;
 
 	if (rc == 0)
-		rc = file ? receive_bytes(&client->channel, json_count_at(item, "bytes"), file)
-			  : fail_errno("cannot create");
+		rc = file ? receive_bytes(client, json_count_at(item, "bytes"), file) : fail_errno("cannot create");
 	if (file)
 		fclose(file);
 	rc = rc < 0 ? fail_within(rc, "%s", path) : directory_sync(parent);

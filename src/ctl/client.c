@@ -55,3 +55,18 @@ int client_request(struct client *client, const char *command, json_t *arguments
 	json_decref(message);
 	return MIN(rc, 0);
 }
+
+int client_receive_bytes(struct client *client, uint64_t size, FILE *out)
+{
+	while (size > 0) {
+		const char *data;
+		const ssize_t length = channel_receive_bytes(&client->channel, size, &data);
+
+		if (length < 0)
+			return fail((int)length, "the daemon closed the connection; its jobs stay queued");
+		if (fwrite(data, 1, length, out) != (size_t)length)
+			return fail_errno(out == stdout ? "cannot write to standard output" : "cannot write");
+		size -= length;
+	}
+	return 0;
+}

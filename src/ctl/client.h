@@ -27,3 +27,6 @@ static inline int client_bad_usage(struct client *client, int rc)
 	client->failure_status = EXIT_BAD_USAGE;
 	return rc;
 }
+
+/* Copies the bytes that follow an item. */
+int client_receive_bytes(struct client *client, uint64_t size, FILE *out);

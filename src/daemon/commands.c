@@ -46,7 +46,7 @@ static void feed_jobs(struct service *service, struct exchange *exchange, struct
 {
 	exchange->feed =
 		feed_of_jobs(&service->queue, jobs, count, json_is_true(json_object_get(exchange->request, "found")),
-			     strcmp(json_text_at(exchange->request, "bulk"), "text") == 0);
+			     exchange_wants_text(exchange));
 }
 
 static int run_add(struct service *service, struct exchange *exchange)

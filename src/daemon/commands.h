@@ -1,5 +1,6 @@
 /* commands.h - what the requests on the control socket do. */
 #pragma once
+#include "common/json.h"
 #include "common/protocol.h"
 #include "daemon/service.h"
 #include "plan/survey.h"
@@ -25,6 +26,11 @@ int command_run(struct service *service, struct exchange *exchange);
 static inline bool exchange_is_open(const struct exchange *exchange)
 {
 	return exchange->feed || exchange->survey;
+}
+
+static inline bool exchange_wants_text(const struct exchange *exchange)
+{
+	return strcmp(json_text_at(exchange->request, "bulk"), "text") == 0;
 }
 
 /* Does one bounded piece of an open exchange. Returns an enum feed_status. */

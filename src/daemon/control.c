@@ -10,6 +10,7 @@
 #include "common/file.h"
 #include "common/protocol.h"
 #include "daemon/commands.h"
+#include "view/result_text.h"
 
 enum {
 	CLIENTS_MAX = 512,
@@ -67,12 +68,33 @@ static void put_lines(struct client *client, const char *lines)
 	}
 }
 
+/* Escaping lines as JSON, and parsing them again, would take several times as long as making them. */
+static void put_raw(struct client *client)
+{
+	char *text;
+	size_t size, index;
+	FILE *out = xmemstream(&text, &size);
+	const json_t *item;
+
+	json_array_foreach(client->exchange.items, index, item)
+		result_print(out, item, !exchange_wants_text(&client->exchange));
+	fclose(out);
+	if (size > 0) {
+		channel_put(&client->channel, json_pack("{s:{s:I}}", "item", "bytes", (json_int_t)size));
+		buffer_add(&client->channel.out, text, size);
+	}
+	json_array_clear(client->exchange.items);
+	free(text);
+}
+
 static void put_items(struct client *client)
 {
 	const bool takes_strings = json_object_get(client->exchange.request, "bulk");
 	json_t *item;
 	size_t index;
 
+	if (client->exchange.feed && json_is_true(json_object_get(client->exchange.request, "raw")))
+		put_raw(client);
 	json_array_foreach(client->exchange.items, index, item)
 		if (json_is_string(item) && !takes_strings)
 			put_lines(client, json_string_value(item));

@@ -2,7 +2,7 @@
 
 #include "worker/wire.h"
 
-/* Committing a batch of this size holds the event loop for about 20 ms, so a daemon takes half as many. */
+/* Committing a batch of this size holds the event loop for about 20 ms. */
 enum { STEPS_MAX = 8192, LOOKS_MAX = 2 * STEPS_MAX, WINDOW_MAX = 1 << 18 };
 
 /* Long enough to hide the hand-over, short enough to let results flow. */
@@ -241,7 +241,7 @@ static bool offer_step(struct batch *batch, const struct appetite *appetite, str
 	*vector_push(&assignment->steps) = *step;
 	batch->seconds += seconds;
 	batch->exponent_sum += step->item.exponent;
-	return assignment->steps.count < (appetite->has_clients ? STEPS_MAX / 2 : STEPS_MAX);
+	return assignment->steps.count < STEPS_MAX;
 }
 
 static int fill_batch(struct facts_cache *cache, const struct claims *claims, const struct appetite *appetite,

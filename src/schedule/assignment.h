@@ -26,7 +26,7 @@ TAILQ_HEAD(claims, assignment);
 
 /* Who asks for work. */
 struct appetite {
-	bool on_host, has_clients;
+	bool on_host;
 	const struct speeds *speeds; /* of the device, or for the host of the one that would otherwise be used */
 	/* Work stays on the host if the whole job takes less than this there. */
 	double host_limit_seconds;

@@ -69,9 +69,7 @@ static void advance_jobs(struct scheduler *scheduler)
 static struct appetite appetite_of(const struct scheduler *scheduler, const struct slot *slot)
 {
 	const struct config *config = scheduler->config;
-	struct appetite appetite = { .on_host = !slot->device,
-				     .has_clients = scheduler->patient,
-				     .speeds = slot->speeds };
+	struct appetite appetite = { .on_host = !slot->device, .speeds = slot->speeds };
 
 	VECTOR_FOREACH(other, &scheduler->slots)
 		if ((*other)->device && slot_is_usable(*other)) {

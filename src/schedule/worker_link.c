@@ -10,6 +10,8 @@
 #include "common/failure.h"
 #include "worker/wire.h"
 
+enum { SEND_BUFFER_BYTES = 1 << 20 };
+
 struct worker_link {
 	struct channel channel;
 	pid_t pid;
@@ -115,6 +117,9 @@ int worker_link_open(sd_event *event, const char *cache_dir, struct worker_handl
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno("cannot start a worker");
+	/* Room for a whole batch or report, so that a worker does not keep its device waiting for our next turn. */
+	for (size_t i = 0; i < ARRAY_LENGTH(ends); i++)
+		setsockopt(ends[i], SOL_SOCKET, SO_SNDBUF, &(int){ SEND_BUFFER_BYTES }, sizeof(int));
 
 	struct worker_link *link = xcalloc(1, sizeof(*link));
 	int rc = spawn(ends[1], cache_dir, &pid);

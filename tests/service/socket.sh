@@ -60,4 +60,18 @@ silent_clients_cannot_use_up_the_places() {
 	perfectctl status
 }
 
-run_cases silent_clients_cannot_use_up_the_places bad_lines_get_an_answer_each an_oversized_line_is_refused stuck_clients_delay_nobody
+# More lines than one frame holds.
+raw_answers_hold_the_lines_of_plain_ones() {
+	echo 'backend = "gmp";' >perfectd.conf
+	start_daemon
+	perfectctl --json add --wait factor 2..20000 k=1..4 >raw
+	assert_eq 2262 "$(wc -l <raw)"
+	echo '{"version":1,"command":"output","id":1}' | ask | jq -c '.item // empty' | essentials >plain
+	essentials <raw | cmp - plain
+	assert_eq '{"item":{"bytes":46}}|M11 has the factors 23, 89 with k from 1 to 4|{"ok":true}' \
+		"$(perfectctl add --wait factor 11 k=1..4 all >/dev/null &&
+			echo '{"version":1,"command":"output","id":2,"bulk":"text","raw":true}' | ask | paste -sd '|')"
+}
+
+run_cases raw_answers_hold_the_lines_of_plain_ones \
+	silent_clients_cannot_use_up_the_places bad_lines_get_an_answer_each an_oversized_line_is_refused stuck_clients_delay_nobody
