@@ -15,6 +15,7 @@ enum {
 	LEVELS = CANDIDATE_BITS_MAX,
 	EXPONENTS_PER_STEP = 4096,
 	SMALL_K = 64,
+	NEIGHBOUR_BITS = 16, /* what is expected of exponents this close differs by about 1 in a million */
 	HISTORY_HOURS = 14 * 24
 };
 
@@ -28,13 +29,16 @@ struct column {
 struct survey {
 	struct store *store;
 	uint64_t next;
+	unsigned left; /* exponents of this step */
 	struct column columns[COLUMNS_MAX];
 	size_t count;
 	uint64_t column_size;
 	uint64_t found[LEVELS];
 	double expected[LEVELS];
 	json_t *primes;
-	double k_weight[SMALL_K], k_logarithm[SMALL_K], whole_level[LEVELS];
+	double k_weight[SMALL_K], whole_level[LEVELS];
+	uint64_t weighed_p;
+	double log_2p, expected_below[4][SMALL_K + 1]; /* near weighed_p, by p modulo 4 and by k */
 };
 
 /* q = 2kp + 1 is prime with the chance 2 C g(k) / ln q, where C is the twin prime constant and g(k) the product of
@@ -48,7 +52,6 @@ struct survey *survey_new(struct store *store)
 	survey->column_size = 1;
 	survey->primes = json_array();
 	for (unsigned k = 1; k < SMALL_K; k++) {
-		survey->k_logarithm[k] = log(k);
 		survey->k_weight[k] = 2 * TWIN_PRIME_CONSTANT / k;
 		for (unsigned r = 3; r <= k; r += 2)
 			if (k % r == 0 && is_prime_u128(r))
@@ -66,32 +69,52 @@ void survey_free(struct survey *survey)
 	free(survey);
 }
 
+/* The weights of small k vary with p only through its logarithm and its residue modulo 4, so neighbours share them. */
+static void move_to(struct survey *survey, uint64_t p)
+{
+	if (survey->weighed_p > 0 && p - survey->weighed_p <= p >> NEIGHBOUR_BITS)
+		return;
+	survey->weighed_p = p;
+	survey->log_2p = log(2 * (double)p);
+	for (unsigned k = 1; k < SMALL_K; k++) {
+		const double expected = survey->k_weight[k] / (survey->log_2p + log(k));
+
+		for (unsigned residue = 0; residue < 4; residue++) {
+			double *below = survey->expected_below[residue];
+
+			below[k + 1] = below[k] + (k % 4 == 0 || (k + residue) % 4 == 0 ? expected : 0);
+		}
+	}
+}
+
 /* range lies within one level. */
 static double expected_factors(const struct survey *survey, uint64_t p, struct k_range range)
 {
-	const double log_2p = log(2 * (double)p);
-	double sum = 0;
+	const double log_2p = survey->log_2p, *below = survey->expected_below[p % 4];
 
 	if (range.end > SMALL_K)
 		return log((log_2p + log((double)range.end - 0.5)) / (log_2p + log((double)range.begin - 0.5)));
-	for (unsigned k = (unsigned)range.begin; k < range.end; k++)
-		if (k % 4 == 0 || (k + p) % 4 == 0)
-			sum += survey->k_weight[k] / (log_2p + survey->k_logarithm[k]);
-	return sum;
+	return below[range.end] - below[range.begin];
 }
 
+/* The level from 2^bits on begins at the k above (2^(bits - 1) - 1) / p. Long division gives that for each level in
+ * turn. */
 static void add_range(struct survey *survey, struct column *column, uint64_t p, struct k_range range)
 {
 	unsigned bits = u128_bit_length(candidate_of_k(p, range.begin)) - 1;
+	u128 begin = first_k_from_bits(p, bits);
+	uint64_t remainder = (((u128)1 << (bits - 1)) - 1) - (begin - 1) * p;
 
-	for (u128 begin = first_k_from_bits(p, bits); begin < range.end; bits++) {
-		const u128 end = first_k_from_bits(p, bits + 1);
+	for (; begin < range.end; bits++) {
+		const bool carries = 2 * remainder + 1 >= p;
+		const u128 end = 2 * begin - 1 + carries;
 		const struct k_range part = { MAX(begin, range.begin), MIN(end, range.end) };
 		const bool whole = part.begin == begin && part.end == end;
 
 		column->covered[bits] += whole ? 1 : (double)(part.end - part.begin) / (double)(end - begin);
 		survey->expected[bits] +=
 			whole && end > SMALL_K ? survey->whole_level[bits] : expected_factors(survey, p, part);
+		remainder = 2 * remainder + 1 - (carries ? p : 0);
 		begin = end;
 	}
 }
@@ -127,6 +150,7 @@ static void add_facts(struct survey *survey, const struct facts *facts)
 	struct column *column = &survey->columns[survey->count - 1];
 	const char *verdict = summary_verdict(facts);
 
+	move_to(survey, p);
 	column->last = p;
 	column->exponents++;
 	column->factored += facts->factors.count > 0;
@@ -140,22 +164,28 @@ static void add_facts(struct survey *survey, const struct facts *facts)
 			survey->found[mpz_sizeinbase(factor->value, 2) - 1]++;
 }
 
+static int add_record(struct record record, void *userdata)
+{
+	struct survey *survey = userdata;
+	struct facts facts;
+
+	if (record.key > EXPONENT_MAX)
+		return 0;
+
+	const int rc = facts_decode(record, &facts);
+
+	if (rc < 0)
+		return rc;
+	add_facts(survey, &facts);
+	facts_clear(&facts);
+	survey->next = record.key + 1;
+	return --survey->left == 0;
+}
+
 int survey_step(struct survey *survey)
 {
-	int rc = 1;
-
-	for (unsigned i = 0; i < EXPONENTS_PER_STEP && rc > 0; i++) {
-		struct facts facts;
-
-		rc = facts_seek(survey->store, survey->next, &facts);
-		if (rc > 0 && facts.exponent > EXPONENT_MAX)
-			rc = 0;
-		if (rc > 0)
-			add_facts(survey, &facts);
-		survey->next = facts.exponent + 1;
-		facts_clear(&facts);
-	}
-	return rc;
+	survey->left = EXPONENTS_PER_STEP;
+	return store_scan(survey->store, TABLE_FACTS, survey->next, add_record, survey);
 }
 
 static json_t *describe_column(const struct column *column)

@@ -153,11 +153,11 @@ static void read_factors(struct reader *in, struct facts *facts)
 	}
 }
 
-static int decode(struct record record, struct facts *facts)
+int facts_decode(struct record record, struct facts *facts)
 {
 	struct reader in = { record.content, record.content + record.size };
 
-	facts->exponent = record.key;
+	*facts = (struct facts){ .exponent = record.key };
 	facts->trial_time = (int64_t)read_number(&in);
 	facts->trial_backend = (enum backend)(read_number(&in) % BACKEND_COUNT);
 	read_ranges(&in, &facts->covered);
@@ -192,7 +192,7 @@ int facts_load(struct store *store, uint64_t p, struct facts *ret)
 
 	*ret = (struct facts){ .exponent = p };
 	if (rc > 0)
-		rc = decode(record, ret);
+		rc = facts_decode(record, ret);
 	return MIN(rc, 0);
 }
 
@@ -202,5 +202,5 @@ int facts_seek(struct store *store, uint64_t p, struct facts *ret)
 	const int rc = store_seek(store, TABLE_FACTS, p, &record);
 
 	*ret = (struct facts){ 0 };
-	return rc > 0 ? decode(record, ret) : rc;
+	return rc > 0 ? facts_decode(record, ret) : rc;
 }

@@ -12,3 +12,5 @@ int facts_seek(struct store *store, uint64_t p, struct facts *ret);
 void facts_save(struct store *store, const struct facts *facts);
 
 enum table facts_table(uint64_t p);
+/* 1, with the facts in a record of that table. */
+int facts_decode(struct record record, struct facts *facts);

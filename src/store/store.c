@@ -202,23 +202,35 @@ int store_get(struct store *store, enum table table, uint64_t key, struct record
 	return rc == MDB_NOTFOUND ? 0 : lmdb_check(rc, "read the store");
 }
 
-int store_seek(struct store *store, enum table table, uint64_t key, struct record *ret)
+int store_scan(struct store *store, enum table table, uint64_t key, int (*visit)(struct record record, void *userdata),
+	       void *userdata)
 {
 	uint64_t stored_key = htobe64(key);
 	MDB_val name = { sizeof(stored_key), &stored_key }, value;
 	MDB_cursor *cursor = NULL;
-	int rc = begin_reading(store);
+	struct record record;
+	int rc = begin_reading(store), verdict = 0;
 
 	if (rc == MDB_SUCCESS)
 		rc = mdb_cursor_open(store->txn, store->tables[table], &cursor);
 	if (rc == MDB_SUCCESS)
 		rc = mdb_cursor_get(cursor, &name, &value, MDB_SET_RANGE);
-	while (rc == MDB_SUCCESS && !unseal_or_log(table, name, value, ret))
+	while (rc == MDB_SUCCESS &&
+	       !(unseal_or_log(table, name, value, &record) && (verdict = visit(record, userdata))))
 		rc = mdb_cursor_get(cursor, &name, &value, MDB_NEXT);
 	mdb_cursor_close(cursor);
-	if (rc == MDB_SUCCESS)
-		return 1;
-	return rc == MDB_NOTFOUND ? 0 : lmdb_check(rc, "read the store");
+	return rc == MDB_SUCCESS || rc == MDB_NOTFOUND ? verdict : lmdb_check(rc, "read the store");
+}
+
+static int take_first(struct record record, void *ret)
+{
+	*(struct record *)ret = record;
+	return 1;
+}
+
+int store_seek(struct store *store, enum table table, uint64_t key, struct record *ret)
+{
+	return store_scan(store, table, key, take_first, ret);
 }
 
 json_t *store_get_json(struct store *store, enum table table, uint64_t key)

@@ -46,6 +46,9 @@ const char *store_directory(const struct store *store);
 int store_get(struct store *store, enum table table, uint64_t key, struct record *ret);
 /* The same for the first record whose key is at least key. */
 int store_seek(struct store *store, enum table table, uint64_t key, struct record *ret);
+/* Shows visit the records from key on, until it returns other than 0, and returns that. It must not use the store. */
+int store_scan(struct store *store, enum table table, uint64_t key, int (*visit)(struct record record, void *userdata),
+	       void *userdata);
 /* A new reference, or NULL. */
 json_t *store_get_json(struct store *store, enum table table, uint64_t key);
 /* 0 if it was never set. */

@@ -1,4 +1,9 @@
-/* Sets of k against arrays of flags, and the cache of facts against the store. */
+/* Sets of k against arrays of flags, and the cache and the survey of facts against the store. */
+#include <math.h>
+
+#include "arith/candidates.h"
+#include "common/json.h"
+#include "plan/survey.h"
 #include "schedule/facts_cache.h"
 #include "store/facts_record.h"
 #include "support/fixture.h"
@@ -116,6 +121,47 @@ START_TEST(the_cache_follows_commits_and_aborts)
 }
 END_TEST
 
+/* Whole levels must come out whole, and the levels beside them empty. */
+START_TEST(a_survey_finds_the_edges_of_levels)
+{
+	enum { EXPONENTS = 10000, LOW = 64, HIGH = 127 };
+	struct store *store;
+	const json_t *column, *level;
+	size_t index;
+
+	ck_ok(store_open(test_directory(), &store));
+	for (uint64_t i = 0; i < EXPONENTS; i++) {
+		const uint64_t p = (2 * i + 3) << (i * 48 / EXPONENTS) | 1;
+		struct k_range range = { first_k_from_bits(p, LOW), first_k_from_bits(p, HIGH) };
+
+		facts_save(store, &(struct facts){ p, .covered = { &range, 1 } });
+	}
+
+	struct survey *survey = survey_new(store);
+	int rc;
+
+	while ((rc = survey_step(survey)) > 0)
+		;
+	ck_ok(rc);
+
+	json_t *result = survey_result(survey);
+	uint64_t exponents = 0;
+
+	json_array_foreach(json_object_get(result, "columns"), index, column) {
+		exponents += json_count_at(column, "exponents");
+		for (size_t bits = 0; bits < CANDIDATE_BITS_MAX; bits++)
+			ck_assert(json_real_value(json_array_get(json_object_get(column, "covered"), bits)) ==
+				  (bits >= LOW && bits < HIGH ? (double)json_count_at(column, "exponents") : 0));
+	}
+	ck_assert_uint_eq(exponents, EXPONENTS);
+	level = json_array_get(json_object_get(result, "levels"), 100 - LOW);
+	ck_assert_double_eq_tol(json_real_at(level, "expected"), EXPONENTS * log(101.0 / 100), 1e-6);
+	json_decref(result);
+	survey_free(survey);
+	store_close(store);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("coverage");
@@ -123,6 +169,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(cases, sets_agree_with_flags);
 	tcase_add_test(cases, the_cache_follows_commits_and_aborts);
+	tcase_add_test(cases, a_survey_finds_the_edges_of_levels);
 	suite_add_tcase(suite, cases);
 	return suite;
 }
