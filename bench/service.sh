@@ -81,6 +81,13 @@ row_store() {
 	perfectctl pause >/dev/null
 	timed perfectctl report page.html
 	figure "report" "$ms" ms
+	timed perfectctl backup copy
+	figure "backup" "$ms" ms
+	rm -r copy
+	perfectctl backup copy >/dev/null &
+	while kill -0 $! 2>/dev/null; do timed perfectctl status && echo "$ms"; done | sort -n >samples
+	figure "status during a backup, slowest" "$(tail -n 1 samples)" ms 50
+	rm -r copy
 	stop
 }
 

@@ -13,11 +13,20 @@
 #include "common/channel.h"
 #include "common/failure.h"
 #include "common/file.h"
+#include "store/copy.h"
 #include "store/record.h"
 
 enum { SEND_TIMEOUT_SECONDS = 30 };
 
-static pid_t sender;
+struct backup {
+	sd_event *event;
+	struct store *store;
+	struct store_copy *copy;
+	char *snapshot;
+	pid_t sender;
+};
+
+static bool is_busy;
 
 /* Calls visit for each directory and plain file below root, with its path from there. */
 static int walk_tree(const char *root, int (*visit)(FTS *tree, FTSENT *entry, const char *name, void *userdata),
@@ -46,25 +55,6 @@ static int link_entry(FTS *tree, FTSENT *entry, const char *name, void *snapshot
 	const int made = entry->fts_info == FTS_D ? mkdir(path, 0700) : link(entry->fts_path, path);
 	const int rc = made < 0 && errno != ENOENT ? fail_errno("cannot create %s", path) : 0;
 
-	free(path);
-	return rc;
-}
-
-static int take_snapshot(struct store *store, char *snapshot)
-{
-	char *path = xasprintf("%s/" STORE_DATA_FILE, snapshot);
-	int rc = directory_remove(snapshot), fd = -1;
-
-	if (rc == 0)
-		rc = directory_make(snapshot);
-	if (rc == 0 && (fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)) < 0)
-		rc = fail_errno("cannot create %s", path);
-	if (rc == 0)
-		rc = store_copy(store, fd);
-	if (rc == 0)
-		rc = walk_tree(store_directory(store), link_entry, snapshot);
-	if (fd >= 0)
-		close(fd);
 	free(path);
 	return rc;
 }
@@ -113,27 +103,57 @@ static _Noreturn void send_snapshot(const char *snapshot, int socket)
 static int on_sent(sd_event_source *source, const siginfo_t *status, void *userdata)
 {
 	(void)status, (void)userdata;
-	sender = 0;
+	is_busy = false;
 	sd_event_source_set_floating(source, false);
 	return 0;
 }
 
-int backup_start(sd_event *event, struct store *store, int socket)
+int backup_begin(sd_event *event, struct store *store, struct backup **ret)
 {
-	if (sender > 0)
+	if (is_busy)
 		return fail(-EBUSY, "another backup is under way");
 
-	char *snapshot = xasprintf("%s/" STORE_DATA_FILE ".snapshot", store_directory(store));
-	int rc = take_snapshot(store, snapshot);
+	struct backup *backup = xcalloc(1, sizeof(*backup));
 
-	if (rc == 0 && (sender = fork()) == 0)
-		send_snapshot(snapshot, socket);
-	if (rc == 0 && sender < 0)
+	*backup = (struct backup){ event, store };
+	backup->snapshot = xasprintf("%s/" STORE_DATA_FILE ".snapshot", store_directory(store));
+	is_busy = true;
+
+	int rc = directory_remove(backup->snapshot);
+
+	rc = rc ?: directory_make(backup->snapshot);
+	rc = rc ?: store_copy_open(store, backup->snapshot, &backup->copy);
+	if (rc < 0)
+		backup_free(backup);
+	else
+		*ret = backup;
+	return rc;
+}
+
+void backup_free(struct backup *backup)
+{
+	if (!backup)
+		return;
+	store_copy_close(backup->copy);
+	if (backup->sender <= 0) {
+		directory_remove(backup->snapshot);
+		is_busy = false;
+	}
+	free(backup->snapshot);
+	free(backup);
+}
+
+int backup_step(struct backup *backup, int socket)
+{
+	int rc = store_copy_step(backup->copy);
+
+	/* The files are linked in the turn that ends the copy, so they are those that it names. */
+	rc = rc ?: walk_tree(store_directory(backup->store), link_entry, backup->snapshot);
+	if (rc == 0 && (backup->sender = fork()) == 0)
+		send_snapshot(backup->snapshot, socket);
+	if (rc == 0 && backup->sender < 0)
 		rc = fail_errno("cannot start a process");
 	if (rc == 0)
-		sd_event_add_child(event, NULL, sender, WEXITED, on_sent, NULL);
-	else
-		directory_remove(snapshot);
-	free(snapshot);
+		sd_event_add_child(backup->event, NULL, backup->sender, WEXITED, on_sent, NULL);
 	return rc;
 }

@@ -5,6 +5,12 @@
 
 #include "store/store.h"
 
-/* Takes a snapshot, and leaves a child process to send it: for each file the line {"item": {"file", "bytes"}} and then
- * its bytes, and last {"ok": true}. -EBUSY while another backup is being sent. */
-int backup_start(sd_event *event, struct store *store, int socket);
+struct backup;
+
+/* -EBUSY while another backup is being made or sent. */
+int backup_begin(sd_event *event, struct store *store, struct backup **ret);
+void backup_free(struct backup *backup); /* Accepts NULL. */
+
+/* Does a bounded part of the snapshot, and returns 1 if there is more. At the end it leaves a child process to send it:
+ * for each file the line {"item": {"file", "bytes"}} and then its bytes, and last {"ok": true}. */
+int backup_step(struct backup *backup, int socket);

@@ -275,10 +275,7 @@ static int run_reload(struct service *service, struct exchange *exchange)
 
 static int run_backup(struct service *service, struct exchange *exchange)
 {
-	const int rc = backup_start(service->event, service->store, exchange->socket);
-
-	exchange->handed_over = rc == 0;
-	return rc;
+	return backup_begin(service->event, service->store, &exchange->backup);
 }
 
 static int run_import(struct service *service, struct exchange *exchange)
@@ -329,10 +326,20 @@ static int continue_feed(struct exchange *exchange)
 	return status == -ECANCELED ? FEED_MORE : status;
 }
 
+static int continue_backup(struct exchange *exchange)
+{
+	const int rc = backup_step(exchange->backup, exchange->socket);
+
+	exchange->handed_over = rc == 0;
+	return rc < 0 ? rc : FEED_MORE;
+}
+
 int exchange_continue(struct exchange *exchange)
 {
 	if (exchange->feed)
 		return continue_feed(exchange);
+	if (exchange->backup)
+		return continue_backup(exchange);
 
 	const int rc = survey_step(exchange->survey);
 
@@ -348,6 +355,7 @@ void exchange_clear(struct exchange *exchange)
 	json_decref(exchange->reply);
 	feed_free(exchange->feed);
 	survey_free(exchange->survey);
+	backup_free(exchange->backup);
 	free(exchange->late_failure);
 	*exchange = (struct exchange){ 0 };
 }

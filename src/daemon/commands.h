@@ -14,6 +14,7 @@ struct exchange {
 	json_t *items;
 	struct feed *feed;
 	struct survey *survey; /* whose result joins the reply */
+	struct backup *backup;
 	json_t *reply;
 	char *late_failure;
 	enum exit_status failure_status;
@@ -25,7 +26,7 @@ int command_run(struct service *service, struct exchange *exchange);
 /* Whether the answer takes more turns of the event loop. */
 static inline bool exchange_is_open(const struct exchange *exchange)
 {
-	return exchange->feed || exchange->survey;
+	return exchange->feed || exchange->survey || exchange->backup;
 }
 
 static inline bool exchange_wants_text(const struct exchange *exchange)

@@ -121,6 +121,7 @@ static void continue_exchange(struct client *client)
 
 	put_items(client);
 	client->waiting = status == FEED_WAITING;
+	client->closing = client->exchange.handed_over;
 	if (status < 0 || status == FEED_ENDED)
 		conclude(client, status);
 }
@@ -141,8 +142,7 @@ static bool serve_request(struct client *client)
 		const int result = command_run(client->control->service, &client->exchange);
 
 		put_items(client);
-		client->closing = client->exchange.handed_over;
-		if (!client->closing && (result < 0 || !exchange_is_open(&client->exchange)))
+		if (result < 0 || !exchange_is_open(&client->exchange))
 			conclude(client, result);
 	}
 	return rc != 0;

@@ -1,4 +1,5 @@
 libservice_a_SOURCES += \
+	src/store/copy.c src/store/copy.h \
 	src/store/facts.c src/store/facts.h \
 	src/store/facts_record.c src/store/facts_record.h \
 	src/store/inspect.c src/store/inspect.h \

@@ -1,6 +1,7 @@
 #include "store/record.h"
 
 #include <endian.h>
+#include <fcntl.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -62,7 +63,7 @@ int lmdb_check(int rc, const char *action)
 int lmdb_open(const char *dir, unsigned flags, MDB_env **ret)
 {
 	MDB_env *env = NULL;
-	int rc = mdb_env_create(&env);
+	int rc = mdb_env_create(&env), fd;
 
 	if (rc == MDB_SUCCESS)
 		rc = mdb_env_set_mapsize(env, MAP_BYTES);
@@ -70,6 +71,8 @@ int lmdb_open(const char *dir, unsigned flags, MDB_env **ret)
 		rc = mdb_env_set_maxdbs(env, TABLE_COUNT);
 	if (rc == MDB_SUCCESS)
 		rc = mdb_env_open(env, dir, flags, 0666);
+	if (rc == MDB_SUCCESS && mdb_env_get_fd(env, &fd) == MDB_SUCCESS)
+		fcntl(fd, F_SETFD, FD_CLOEXEC); /* LMDB leaves this one to be inherited. */
 	if (rc == MDB_SUCCESS)
 		*ret = env;
 	else

@@ -2,6 +2,7 @@
 #pragma once
 #include <lmdb.h>
 
+#include "common/vector.h"
 #include "store/store.h"
 
 enum { STORE_FORMAT = 1 };
@@ -20,3 +21,15 @@ bool record_unseal(enum table table, MDB_val key, MDB_val value, struct record *
 int lmdb_check(int rc, const char *action);
 /* flags are those of mdb_env_open. */
 int lmdb_open(const char *dir, unsigned flags, MDB_env **ret);
+
+struct record_name {
+	enum table table;
+	uint64_t key;
+};
+
+typedef VECTOR(struct record_name) record_names;
+
+/* For copy.c. Each put and delete from now on adds to log; NULL ends that. */
+void store_log_changes(struct store *store, record_names *log);
+MDB_env *store_environment(const struct store *store);
+MDB_dbi store_table(const struct store *store, enum table table);

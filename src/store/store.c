@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include <endian.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
@@ -24,6 +23,7 @@ struct store {
 	bool writing;
 	int first_error; /* of the writer, from LMDB */
 	uint64_t changes[TABLE_COUNT], losses;
+	record_names *log;
 };
 
 void store_abort(struct store *store)
@@ -93,15 +93,12 @@ static void on_assertion(MDB_env *env, const char *message)
 static int open_environment(struct store *store, bool create)
 {
 	MDB_env *env;
-	int fd;
 	const int rc = lmdb_open(store->dir, MDB_NOLOCK | MDB_NOTLS, &env);
 
 	if (rc < 0)
 		return rc;
 	mdb_env_close(store->env);
 	store->env = env;
-	if (mdb_env_get_fd(env, &fd) == MDB_SUCCESS)
-		fcntl(fd, F_SETFD, FD_CLOEXEC);
 	mdb_env_set_assert(env, on_assertion);
 	return open_tables(store, create);
 }
@@ -256,12 +253,19 @@ uint64_t store_version(const struct store *store, enum table table)
 	return store->changes[table] + store->losses;
 }
 
+static void note_change(struct store *store, enum table table, uint64_t key)
+{
+	store->changes[table]++;
+	if (store->log)
+		*vector_push(store->log) = (struct record_name){ table, key };
+}
+
 void store_put(struct store *store, enum table table, uint64_t key, const void *content, size_t size)
 {
 	uint64_t stored_key = htobe64(key);
 	MDB_val name = { sizeof(stored_key), &stored_key }, value = { size + RECORD_CHECKSUM_BYTES };
 
-	store->changes[table]++;
+	note_change(store, table, key);
 	if (!begin_writing(store))
 		return;
 
@@ -296,7 +300,7 @@ void store_delete(struct store *store, enum table table, uint64_t key)
 {
 	uint64_t stored_key = htobe64(key);
 
-	store->changes[table]++;
+	note_change(store, table, key);
 	if (!begin_writing(store))
 		return;
 
@@ -305,7 +309,17 @@ void store_delete(struct store *store, enum table table, uint64_t key)
 	store->first_error = rc == MDB_NOTFOUND ? MDB_SUCCESS : rc;
 }
 
-int store_copy(struct store *store, int fd)
+void store_log_changes(struct store *store, record_names *log)
 {
-	return lmdb_check(mdb_env_copyfd2(store->env, fd, MDB_CP_COMPACT), "copy the store");
+	store->log = log;
+}
+
+MDB_env *store_environment(const struct store *store)
+{
+	return store->env;
+}
+
+MDB_dbi store_table(const struct store *store, enum table table)
+{
+	return store->tables[table];
 }

@@ -66,6 +66,3 @@ void store_delete(struct store *store, enum table table, uint64_t key);
 /* On success every change is on disk; after a failure or a crash none is. -ENOSPC: the disk or the map is full. */
 int store_commit(struct store *store);
 void store_abort(struct store *store);
-
-/* Writes a compact copy of the database file, as of the last commit. */
-int store_copy(struct store *store, int fd);

@@ -93,5 +93,21 @@ a_backup_resumes_a_test_in_mid_run() {
 	status_is '.since_start.faults == 0'
 }
 
+a_backup_during_a_sweep_is_sound() {
+	echo 'backend = "gmp";' >perfectd.conf
+	start_daemon
+	perfectctl add --wait --found factor 140000000..142000000 k=1..8 >found
+	perfectctl add factor 140000000..4000000000 k=1..16
+	eventually status_is '.devices[0].rate > 0'
+	perfectctl backup copy
+	eventually perfectctl backup second
+	stop_daemon
+	[ ! -e state/data.mdb.snapshot ] || fail "the snapshot stayed"
+	perfectd check-store --state-dir copy
+	perfectd run --state-dir copy --backend gmp --found factor 140000000..142000000 k=1..8 2>log | cmp - found
+	assert_eq 0 "$(grep -c using log)"
+}
+
 run_cases a_hundred_kills_on_the_host a_few_kills_on_the_device a_full_disk_stalls_the_work_until_there_is_room \
-	a_damaged_record_is_named_and_redone a_cut_store_is_refused_until_it_is_salvaged a_backup_resumes_a_test_in_mid_run
+	a_damaged_record_is_named_and_redone a_cut_store_is_refused_until_it_is_salvaged a_backup_resumes_a_test_in_mid_run \
+	a_backup_during_a_sweep_is_sound

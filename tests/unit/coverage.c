@@ -1,10 +1,12 @@
-/* Sets of k against arrays of flags, and the cache and the survey of facts against the store. */
+/* Sets of k against arrays of flags, and the cache, the copy and the survey of facts against the store. */
 #include <math.h>
 
 #include "arith/candidates.h"
+#include "common/file.h"
 #include "common/json.h"
 #include "plan/survey.h"
 #include "schedule/facts_cache.h"
+#include "store/copy.h"
 #include "store/facts_record.h"
 #include "support/fixture.h"
 
@@ -121,6 +123,64 @@ START_TEST(the_cache_follows_commits_and_aborts)
 }
 END_TEST
 
+enum { KEYS = 20000 };
+
+static void change_some(struct store *store, unsigned count)
+{
+	static char content[200];
+
+	while (count-- > 0) {
+		const enum table table = TABLE_JOBS + test_random_below(TABLE_COUNT - TABLE_JOBS);
+
+		content[count % 8] = (char)test_random_below(256);
+		if (test_random_below(4) == 0)
+			store_delete(store, table, test_random_below(KEYS));
+		else
+			store_put(store, table, test_random_below(KEYS), content, test_random_below(sizeof(content)));
+	}
+	if (test_random_below(8) == 0)
+		store_abort(store);
+	ck_ok(store_commit(store));
+}
+
+static bool hold_the_same(struct store *a, struct store *b, enum table table, uint64_t key)
+{
+	struct record ours, theirs;
+	const int found = store_get(a, table, key, &ours);
+
+	return found == store_get(b, table, key, &theirs) &&
+	       (found == 0 || (ours.size == theirs.size && memcmp(ours.content, theirs.content, ours.size) == 0));
+}
+
+START_TEST(a_copy_keeps_up_with_changes)
+{
+	char *dir = xasprintf("%s/copy", test_directory());
+	struct store *store, *copied;
+	struct store_copy *copy;
+	unsigned steps = 1, differences = 0;
+	int rc;
+
+	ck_ok(store_open(test_directory(), &store));
+	ck_ok(directory_make(dir));
+	for (unsigned i = 0; i < 10; i++)
+		change_some(store, KEYS);
+	ck_ok(store_copy_open(store, dir, &copy));
+	for (; (rc = store_copy_step(copy)) > 0; steps++)
+		change_some(store, KEYS / 10);
+	ck_ok(rc);
+	ck_assert_uint_gt(steps, 2 * TABLE_COUNT);
+	store_copy_close(copy);
+	ck_ok(store_open(dir, &copied));
+	for (enum table table = 0; table < TABLE_COUNT; table++)
+		for (uint64_t key = 0; key < KEYS; key++)
+			differences += !hold_the_same(store, copied, table, key);
+	ck_assert_uint_eq(differences, 0);
+	store_close(copied);
+	store_close(store);
+	free(dir);
+}
+END_TEST
+
 /* Whole levels must come out whole, and the levels beside them empty. */
 START_TEST(a_survey_finds_the_edges_of_levels)
 {
@@ -169,6 +229,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(cases, sets_agree_with_flags);
 	tcase_add_test(cases, the_cache_follows_commits_and_aborts);
+	tcase_add_test(cases, a_copy_keeps_up_with_changes);
 	tcase_add_test(cases, a_survey_finds_the_edges_of_levels);
 	suite_add_tcase(suite, cases);
 	return suite;
