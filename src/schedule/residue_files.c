@@ -81,7 +81,17 @@ static bool is_ours(const char *name)
 	return fnmatch("M[0-9]*-*.residue*", name, 0) == 0 || fnmatch("M[0-9]*-*.points*", name, 0) == 0;
 }
 
-void residue_files_sweep(struct store *store)
+static bool is_claimed(const struct claims *claims, const char *name)
+{
+	const struct assignment *claim;
+
+	TAILQ_FOREACH(claim, claims, link)
+		if (assignment_step(claim, strtoull(name + strlen("M"), NULL, 10)))
+			return true;
+	return false;
+}
+
+void residue_files_sweep(struct store *store, const struct claims *claims)
 {
 	char *path = xasprintf("%s/" RESIDUE_DIRECTORY, store_directory(store));
 	DIR *directory = opendir(path);
@@ -89,7 +99,8 @@ void residue_files_sweep(struct store *store)
 
 	if (directory && collect(store, needed, true) == 0)
 		for (const struct dirent *entry; (entry = readdir(directory));)
-			if (is_ours(entry->d_name) && !json_object_get(needed, entry->d_name))
+			if (is_ours(entry->d_name) && !json_object_get(needed, entry->d_name) &&
+			    !is_claimed(claims, entry->d_name))
 				unlinkat(dirfd(directory), entry->d_name, 0);
 	if (directory)
 		closedir(directory);

@@ -1,7 +1,6 @@
 /* residue_files.h - the files below STATE_DIR/residues, which live as long as a stored state names them. */
 #pragma once
-#include "store/facts.h"
-#include "store/store.h"
+#include "schedule/assignment.h"
 
 #define RESIDUE_DIRECTORY "residues"
 
@@ -13,5 +12,5 @@ int residue_files_of_store(struct store *store, json_t *names);
 void residue_files_remove(const struct store *store, json_t *names);
 
 /* Drops the states that belong to jobs which are gone, and removes the files that no state names, as a crash leaves
- * them. No task may be running. */
-void residue_files_sweep(struct store *store);
+ * them. The files of exponents that are claimed stay, since a task writes them before it names them. */
+void residue_files_sweep(struct store *store, const struct claims *claims);

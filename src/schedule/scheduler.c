@@ -178,17 +178,18 @@ static void hand_out(struct scheduler *scheduler, size_t depth, double now)
 
 static void cancel_unwanted(struct scheduler *scheduler)
 {
+	bool is_leaving = false;
+
 	VECTOR_FOREACH(slot, &scheduler->slots) {
 		const struct assignment *task = (*slot)->tasks[0];
 
 		if (task && task->job->state != JOB_PENDING)
 			slot_stop(*slot, false, STOP_SECONDS);
-		scheduler->untidy |= task && task->job->state == JOB_REMOVED;
+		is_leaving |= task && task->job->state == JOB_REMOVED;
 	}
-	if (scheduler->untidy && TAILQ_EMPTY(&scheduler->claims)) {
-		residue_files_sweep(scheduler->queue->store);
-		scheduler->untidy = false;
-	}
+	if (scheduler->untidy && !is_leaving)
+		residue_files_sweep(scheduler->queue->store, &scheduler->claims);
+	scheduler->untidy = is_leaving;
 }
 
 /* A timer that is always due. A deferred source that wakes itself would go ahead of every client and signal. */

@@ -108,6 +108,18 @@ a_backup_during_a_sweep_is_sound() {
 	assert_eq 0 "$(grep -c using log)"
 }
 
+a_removed_test_frees_its_files_while_others_run() {
+	echo 'devices = "cpu"; checkpoint_seconds = 0.05;' >perfectd.conf
+	start_daemon
+	perfectctl add prp 110527 proof=3 again
+	eventually compgen -G 'state/residues/M110527-*.points'
+	perfectctl add "$endless_job" priority=9
+	eventually status_is '.devices[0].job_id == 2 and .devices[0].rate > 0'
+	perfectctl remove 1
+	eventually bash -c '! compgen -G "state/residues/*"'
+	status_is '.devices[0].job_id == 2'
+}
+
 run_cases a_hundred_kills_on_the_host a_few_kills_on_the_device a_full_disk_stalls_the_work_until_there_is_room \
 	a_damaged_record_is_named_and_redone a_cut_store_is_refused_until_it_is_salvaged a_backup_resumes_a_test_in_mid_run \
-	a_backup_during_a_sweep_is_sound
+	a_backup_during_a_sweep_is_sound a_removed_test_frees_its_files_while_others_run
