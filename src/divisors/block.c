@@ -7,6 +7,7 @@
 #include <time.h>
 #include <zlib.h>
 
+#include "common/directory_scan.h"
 #include "common/failure.h"
 #include "common/file.h"
 #include "common/wide.h"
@@ -153,5 +154,43 @@ int block_load(const char *state_dir, uint64_t listing, u128 begin, struct block
 		decode(&header, content + sizeof(header), block);
 	free(content);
 	free(path);
+	return rc;
+}
+
+static struct listing_info describe(const char *directory)
+{
+	struct listing_info info = { strtoull(strrchr(directory, '/') + 1, NULL, 16) };
+	path_list files = directory_scan(directory, "*");
+	struct stat status;
+
+	VECTOR_FOREACH(file, &files)
+		if (stat(*file, &status) == 0) {
+			info.bytes += status.st_size;
+			info.changed = MAX(info.changed,
+					   (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec);
+		}
+	path_list_free(&files);
+	return info;
+}
+
+listing_infos blocks_list(const char *state_dir)
+{
+	char *root = xasprintf("%s/listings", state_dir);
+	path_list directories = directory_scan(root, "+([0-9a-f])");
+	listing_infos infos = { 0 };
+
+	VECTOR_FOREACH(directory, &directories)
+		*vector_push(&infos) = describe(*directory);
+	path_list_free(&directories);
+	free(root);
+	return infos;
+}
+
+int blocks_remove(const char *state_dir, uint64_t listing)
+{
+	char *directory = directory_of(state_dir, listing);
+	const int rc = directory_remove(directory);
+
+	free(directory);
 	return rc;
 }

@@ -25,3 +25,14 @@ int block_save(const char *state_dir, const struct block *block);
 
 /* Replaces *block, which a failure leaves alone. -ENOENT: there is no such file. -EBADMSG: it is damaged. */
 int block_load(const char *state_dir, uint64_t listing, u128 begin, struct block *block);
+
+struct listing_info {
+	uint64_t listing, bytes;
+	double changed; /* in seconds since 1970 */
+};
+
+typedef VECTOR(struct listing_info) listing_infos;
+
+/* The listings that have files. */
+listing_infos blocks_list(const char *state_dir);
+int blocks_remove(const char *state_dir, uint64_t listing);

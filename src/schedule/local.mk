@@ -4,6 +4,7 @@ libservice_a_SOURCES += \
 	src/schedule/facts_cache.c src/schedule/facts_cache.h \
 	src/schedule/feed.c src/schedule/feed.h \
 	src/schedule/ledger.c src/schedule/ledger.h \
+	src/schedule/listing_files.c src/schedule/listing_files.h \
 	src/schedule/listing_reader.c src/schedule/listing_reader.h \
 	src/schedule/queue.c src/schedule/queue.h \
 	src/schedule/residue_files.c src/schedule/residue_files.h \

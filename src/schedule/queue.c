@@ -139,6 +139,7 @@ void queue_save_cursor(struct queue *queue, const struct queued_job *job)
 
 static void erase(struct queue *queue, const struct queued_job *job)
 {
+	queue->listing_left |= job->job.brief != NULL;
 	store_delete(queue->store, TABLE_JOBS, job->id);
 	store_delete(queue->store, TABLE_JOB_STATES, job->id);
 }

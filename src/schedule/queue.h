@@ -38,6 +38,7 @@ struct queue {
 	struct queued_job *last_pending[PRIORITY_MAX + 1];
 	void *by_text; /* the jobs that are not done, and all from the config */
 	uint64_t next_id;
+	bool listing_left; /* since listing_files_prune last ran */
 };
 
 extern const char *const job_state_names[];

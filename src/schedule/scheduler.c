@@ -6,6 +6,7 @@
 #include "common/json.h"
 #include "common/log.h"
 #include "schedule/blame.h"
+#include "schedule/listing_files.h"
 #include "schedule/residue_files.h"
 #include "schedule/roster.h"
 
@@ -20,6 +21,7 @@ enum {
 #define TASK_OVERHEAD_SECONDS 0.002
 #define LONG_TASK_SECONDS 60.0
 #define STOP_SECONDS 30.0
+#define PRUNE_SECONDS 10.0
 #define SHUTDOWN_SECONDS 2.25
 #define REAP_SECONDS 0.4 /* so that a device is free when we are gone, and the workers' time counts as ours */
 
@@ -210,6 +212,15 @@ static int on_dispatch(sd_event_source *source, uint64_t due, void *userdata)
 	return 0;
 }
 
+static void prune_listings(struct scheduler *scheduler)
+{
+	if (!scheduler->queue || !scheduler->queue->listing_left)
+		return;
+	listing_files_prune(scheduler->queue->store);
+	scheduler->queue->listing_left = false;
+	scheduler->prune_at = monotonic_seconds() + PRUNE_SECONDS;
+}
+
 static int on_tick(sd_event_source *source, uint64_t due, void *userdata)
 {
 	struct scheduler *scheduler = userdata;
@@ -220,6 +231,8 @@ static int on_tick(sd_event_source *source, uint64_t due, void *userdata)
 		slot_tick(*slot, now);
 	roster_tick(scheduler, now);
 	worker_links_reap(0);
+	if (now >= scheduler->prune_at)
+		prune_listings(scheduler);
 	scheduler_wake(scheduler);
 	sd_event_source_set_time(source, (uint64_t)(now * 1e6) + TICK_MICROSECONDS);
 	return 0;
@@ -247,6 +260,7 @@ void scheduler_close(struct scheduler *scheduler)
 	vector_free(&scheduler->slots);
 	worker_link_close(scheduler->scanner);
 	worker_links_reap(REAP_SECONDS);
+	prune_listings(scheduler);
 	sd_event_source_disable_unref(scheduler->tick);
 	sd_event_source_disable_unref(scheduler->dispatch);
 	json_decref(scheduler->inventory);

@@ -36,6 +36,7 @@ struct scheduler {
 	bool paused, stopping;
 	char *store_fault; /* why the last commit failed; NULL if it did not */
 	double resume_at;
+	double prune_at;
 	bool untidy; /* residue files may have been orphaned */
 
 	uint64_t factors_found, primes_found, faults;

@@ -138,8 +138,31 @@ a_kill_neither_loses_nor_repeats() {
 	stop_daemon
 }
 
+listings() { find state/listings -mindepth 1 -maxdepth 1 | wc -l; }
+has_listings() { [ "$(listings)" -eq "$1" ]; }
+
+only_listings_without_a_job_are_pruned() {
+	start_daemon
+	perfectctl add --wait order 2047 >expected
+	stop_daemon
+	kept=$(echo state/listings/*)
+	truncate -s 2G "$kept/padding"
+	seq -f 'order %g' 3 2 241 | perfectd run --state-dir state --file - >/dev/null
+	assert_eq 101 "$(listings)"
+	assert_eq "the order of 2 modulo 3 is 2, a prime, so 3 divides M2" "$(perfectd run --state-dir state order 3)"
+	[ -f "$kept/1" ] || fail "a job of the daemon lost its lines"
+	start_daemon
+	perfectctl remove 1
+	eventually has_listings 100
+	[ ! -d "$kept" ] || fail "a listing of 2 GB outlived its job"
+	perfectctl add --wait order 2047 | cmp - expected
+	assert_eq 0 "$(grep -c 'done again' daemon.log)"
+	stop_daemon
+}
+
 has_blocks() { [ "$(find state/listings -type f | wc -l)" -ge "$1" ]; }
 
 run_cases orders_of_edges_and_random_numbers a_range_means_its_odd_primes text_tells_of_a_prime_order \
 	residues_for_any_modulus divisors_in_all_ways divisors_and_factor_agree bad_jobs_are_refused \
-	factors_take_exponents_out_of_a_search output_can_be_read_later_and_is_mended a_kill_neither_loses_nor_repeats
+	factors_take_exponents_out_of_a_search output_can_be_read_later_and_is_mended a_kill_neither_loses_nor_repeats \
+	only_listings_without_a_job_are_pruned
