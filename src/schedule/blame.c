@@ -10,11 +10,13 @@
 #include "common/text.h"
 #include "gpu/device.h"
 #include "schedule/roster.h"
+#include "worker/inventory.h"
 
 /* A fault does not tell whether the job or the device caused it, so the one that can be replaced is: while other
  * devices are left the job moves to them, and on the last one the next job is tried. If the replacement fails too,
  * the first suspect is cleared. */
 enum { STRIKES = 5 };
+enum { FAILURES_BEFORE_WIPE = 2 };
 
 #define FIRST_BACK_OFF_SECONDS 0.1
 #define DISK_RETRY_SECONDS 1.0
@@ -126,6 +128,14 @@ static void wipe_kernel_caches(const char *cache_dir)
 	free(path);
 }
 
+/* GMP runs on the same cores, so it stands in for a CPU device that nobody asked for. It would not for a card. */
+static bool host_can_stand_in(const struct slot *slot)
+{
+	const struct config *config = slot->scheduler->config;
+
+	return inventory_is_cpu(slot->device) && config->backend == BACKEND_AUTO && !config->devices;
+}
+
 void blame_failure(struct slot *slot, int error, const char *message)
 {
 	struct queued_job *job =
@@ -141,9 +151,13 @@ void blame_failure(struct slot *slot, int error, const char *message)
 		job->refused_by |= slot->bit;
 		if (!has_stand_in(slot, job))
 			park(slot, job);
+	} else if (error == ENOEXEC && slot->failures > FAILURES_BEFORE_WIPE && host_can_stand_in(slot)) {
+		announce(slot, xasprintf("%s cannot build kernels and is left out; without a device, GMP does the work",
+					 slot->name));
+		slot->retired = true;
 	} else {
 		slot->errors++;
-		if ((error == ECHILD || error == ENOEXEC) && slot->device && slot->failures == 2)
+		if ((error == ECHILD || error == ENOEXEC) && slot->device && slot->failures == FAILURES_BEFORE_WIPE)
 			wipe_kernel_caches(slot->scheduler->cache_dir);
 		if (error == ENODEV && slot->scheduler->patient) { /* No job is to blame, and the card may be gone. */
 			roster_scan(slot->scheduler);

@@ -116,6 +116,7 @@ static void place_scanner(struct scheduler *scheduler)
 static void on_inventory(void *userdata, json_t *inventory)
 {
 	struct scheduler *scheduler = userdata;
+	const bool host_did_all = roster_host_does_all(scheduler);
 	size_t unmatched;
 	json_t *chosen = inventory_select(inventory, scheduler->config->devices, &unmatched);
 
@@ -131,7 +132,7 @@ static void on_inventory(void *userdata, json_t *inventory)
 	const bool retired = retire_unchosen(scheduler, chosen), added = add_chosen(scheduler, chosen);
 
 	VECTOR_FOREACH(slot, &scheduler->slots) /* so that long tasks are shared out anew */
-		if ((*slot)->device && (retired || added))
+		if (((*slot)->device || host_did_all) && (retired || added))
 			slot_stop(*slot, (*slot)->retired, RETIRE_SECONDS);
 	place_scanner(scheduler);
 	json_decref(chosen);

@@ -84,6 +84,23 @@ a_device_that_does_not_open_parks_no_job() {
 	eventually status_is '.devices[0].state == "running"'
 }
 
+the_host_stands_in_for_a_cpu_that_builds_nothing() {
+	local job="factor 601983997 k=49940000000..49960000000"
+	use_two_devices
+	use_shim
+	echo no-build >fault
+	assert_exit 0 60136908979114760311 perfectd run "$job"
+	assert_exit 0 "GMP does the work" perfectd run prp 3000017 iterations=200
+	assert_exit 1 "while building kernels" perfectd run --device 0 "$endless_job"
+	assert_exit 1 "while building kernels" perfectd run --backend integer "$endless_job"
+	start_daemon
+	perfectctl add "$endless_job"
+	eventually status_is '[.devices[] | [.index, .state]] == [[null, "running"]] and .jobs.parked == 0'
+	rm fault
+	perfectctl reload
+	eventually status_is '.devices[0].kind == "cpu" and .devices[0].rate > 0'
+}
+
 a_device_without_fp64_works_in_integers() {
 	use_shim
 	echo no-fp64 >fault
@@ -119,4 +136,4 @@ a_damaged_kernel_cache_is_rebuilt() {
 run_cases one_job_splits_across_devices_that_come_and_go two_devices_give_the_results_of_one \
 	a_failed_launch_claims_nothing a_hung_worker_is_replaced a_failing_device_is_set_aside_and_its_work_moves \
 	a_device_that_does_not_open_parks_no_job a_device_without_fp64_works_in_integers \
-	a_missing_gpu_is_waited_for a_damaged_kernel_cache_is_rebuilt
+	the_host_stands_in_for_a_cpu_that_builds_nothing a_missing_gpu_is_waited_for a_damaged_kernel_cache_is_rebuilt

@@ -1,6 +1,7 @@
 /* Loaded with LD_PRELOAD, makes OpenCL misbehave. The file that $SHIM_FAULT names says how, and can change at any time:
  *   fail, crash, hang   at the next launch; only on a device whose name holds the file's second word, if it has one
  *   busy                no device can be opened
+ *   no-build            no program can be built
  *   no-fp64             no device has double precision
  *   gpu                 every device calls itself a GPU
  * If $SHIM_LAUNCHES names a file, each launch adds a line to it with the name of its device. */
@@ -84,4 +85,12 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 		return REAL(clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 	*errcode_ret = CL_DEVICE_NOT_AVAILABLE;
 	return NULL;
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list, const char *options,
+		      void (*pfn_notify)(cl_program, void *), void *user_data)
+{
+	if (is_asked("no-build", ""))
+		return CL_BUILD_PROGRAM_FAILURE;
+	return REAL(clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
