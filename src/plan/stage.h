@@ -18,7 +18,7 @@ struct stage {
 	bool by_range;  /* its items are ranges of k, which can be cut and shared among devices */
 	bool host_only; /* it needs no device, which can meanwhile take other work */
 	/* If not NULL: whether an item can run in the same launches as others whose exponents add up to so much. A task
-	 * then takes it too, however long that makes the task. */
+	 * then takes it too, however long that makes the task, up to one device's share of the job. */
 	bool (*rides_along)(const struct task_item *item, double exponent_sum);
 };
 

@@ -218,6 +218,17 @@ struct batch {
 	double seconds, exponent_sum;
 };
 
+/* A batch of lanes cannot be split once it runs, so it takes no more than one device's share of the job. */
+static bool rides_along(const struct batch *batch, const struct appetite *appetite, const struct step *step)
+{
+	const struct assignment *assignment = batch->assignment;
+	const bool within_share = appetite->devices == 1 ||
+				  (double)assignment->steps.count * appetite->devices < assignment->job->estimate;
+
+	return !appetite->on_host && within_share && step->stage->rides_along &&
+	       step->stage->rides_along(&step->item, batch->exponent_sum);
+}
+
 /* Takes the step, or clears it. False once the batch should end. */
 static bool offer_step(struct batch *batch, const struct appetite *appetite, struct step *step, bool fresh)
 {
@@ -225,11 +236,9 @@ static bool offer_step(struct batch *batch, const struct appetite *appetite, str
 	const double seconds = seconds_for(appetite, step);
 	const double share = assignment->job->estimate * seconds / (2 * appetite->devices);
 	const double budget = appetite->devices > 1 ? MIN(share, BATCH_SECONDS) : BATCH_SECONDS;
-	const bool rides_along = !appetite->on_host && step->stage->rides_along &&
-				 step->stage->rides_along(&step->item, batch->exponent_sum);
+	const bool has_room = batch->seconds + seconds <= budget || rides_along(batch, appetite, step);
 
-	if (assignment->stage &&
-	    (step->stage != assignment->stage || (batch->seconds + seconds > budget && !rides_along))) {
+	if (assignment->stage && (step->stage != assignment->stage || !has_room)) {
 		const bool other_stage = step->stage != assignment->stage;
 
 		step_clear(step);

@@ -1,10 +1,11 @@
-/* Planning trial factoring, and its result lines. */
+/* Planning trial factoring, its result lines, and batches of tests. */
 #include <math.h>
 #include <zlib.h>
 
 #include "common/json.h"
 #include "plan/result.h"
 #include "plan/trial.h"
+#include "schedule/assignment.h"
 #include "support/fixture.h"
 #include "worker/worker.h"
 
@@ -159,6 +160,43 @@ START_TEST(checkpoints_spare_the_disk)
 }
 END_TEST
 
+/* How many of the job's exponents the first of so many cards is given. */
+static size_t first_batch(const char *text, unsigned devices)
+{
+	struct speeds *speeds = speeds_open(test_directory(), "card", BACKEND_AUTO, 0);
+	const struct appetite appetite = { .speeds = speeds, .devices = devices };
+	struct queued_job *job;
+	struct gathering found;
+	struct store *store;
+	struct queue queue;
+	job_list jobs = { 0 };
+
+	ck_ok(job_parse(text, false, vector_push(&jobs)));
+	ck_ok(store_open(test_directory(), &store));
+	ck_ok(queue_open(&queue, store, true));
+	ck_ok(queue_add(&queue, &jobs, FROM_RUN, &job));
+	ck_ok(assignment_gather(queue.facts, job, &(struct claims){ 0 }, &appetite, &found));
+
+	const size_t count = found.assignment->steps.count;
+
+	assignment_free(found.assignment);
+	queue_close(&queue);
+	store_close(store);
+	speeds_close(speeds);
+	return count;
+}
+
+START_TEST(lanes_leave_work_for_every_card)
+{
+	const char *job = "prp 900001 900007 900019 900037 900061 900089 900091 900103";
+
+	ck_assert_uint_eq(first_batch(job, 1), 8);
+	ck_assert_uint_eq(first_batch(job, 2), 4);
+	ck_assert_uint_eq(first_batch(job, 4), 2);
+	ck_assert_uint_eq(first_batch(job, 8), 1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("plan");
@@ -170,6 +208,7 @@ Suite *test_suite(void)
 	tcase_add_test(cases, lines_carry_the_checksum_and_the_assignment);
 	tcase_add_test(cases, the_usual_depth_is_that_of_gimps);
 	tcase_add_test(cases, checkpoints_spare_the_disk);
+	tcase_add_test(cases, lanes_leave_work_for_every_card);
 	suite_add_tcase(suite, cases);
 	return suite;
 }
