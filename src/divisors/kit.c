@@ -18,18 +18,6 @@ static void kit_free(void *object)
 	free(kit);
 }
 
-int kit_upload(struct gpu *gpu, const void *bytes, size_t size, cl_mem *ret)
-{
-	struct stream *stream = NULL;
-	int rc = buffer_lease(gpu, size, ret);
-
-	rc = rc ?: stream_lease(gpu, &stream);
-	rc = rc ?: stream_write(stream, *ret, 0, size, bytes);
-	rc = rc ?: stream_finish(stream);
-	stream_return(stream);
-	return rc;
-}
-
 int kit_get(struct gpu *gpu, const char *const *files, struct kit **ret)
 {
 	*ret = gpu_kept(gpu, files);
@@ -51,7 +39,7 @@ int kit_get(struct gpu *gpu, const char *const *files, struct kit **ret)
 	int rc = program_lease(gpu, (struct program_recipe){ files, options, NULL }, &kit->program);
 
 	free(options);
-	rc = rc ?: kit_upload(gpu, small_primes, size, &kit->small_primes);
+	rc = rc ?: buffer_upload(gpu, small_primes, size, &kit->small_primes);
 	if (rc < 0) {
 		kit_free(kit);
 		return rc;

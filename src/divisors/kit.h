@@ -20,6 +20,3 @@ struct kit {
 
 /* files is as in struct program_recipe, and must be static. */
 int kit_get(struct gpu *gpu, const char *const *files, struct kit **ret);
-
-/* Leases a buffer that holds the bytes. Takes a stream for the while. */
-int kit_upload(struct gpu *gpu, const void *bytes, size_t size, cl_mem *ret);

@@ -141,9 +141,9 @@ static int upload_wheel(struct searcher *searcher)
 		if (live)
 			offset_of_row[rows++] = offset;
 	}
-	return kit_upload(searcher->kit->gpu, row_of_offset, sizeof(row_of_offset), &searcher->row_of_offset)
-		       ?: kit_upload(searcher->kit->gpu, offset_of_row, sizeof(offset_of_row),
-				     &searcher->offset_of_row);
+	return buffer_upload(searcher->kit->gpu, row_of_offset, sizeof(row_of_offset), &searcher->row_of_offset)
+		       ?: buffer_upload(searcher->kit->gpu, offset_of_row, sizeof(offset_of_row),
+					&searcher->offset_of_row);
 }
 
 int searcher_open(struct gpu *gpu, struct searcher **ret)
@@ -160,7 +160,7 @@ int searcher_open(struct gpu *gpu, struct searcher **ret)
 	rc = rc ?: program_kernel(searcher->kit->program, "make_table", &searcher->make_table);
 	rc = rc ?: program_kernel(searcher->kit->program, "sieve_rows", &searcher->sieve_rows);
 	rc = rc ?: program_kernel(searcher->kit->program, "walk_lines", &searcher->walk_lines);
-	rc = rc ?: kit_upload(gpu, searcher->host_primes, count * sizeof(uint32_t), &searcher->primes);
+	rc = rc ?: buffer_upload(gpu, searcher->host_primes, count * sizeof(uint32_t), &searcher->primes);
 	rc = rc ?: upload_wheel(searcher);
 	rc = rc ?: buffer_lease(gpu, count * SIEVE_ENTRY_BYTES, &searcher->table);
 	rc = rc ?: buffer_lease(gpu, ROWS * KIT_ROW_BITS / 8, &searcher->bitmap);

@@ -1,6 +1,7 @@
 #include "gpu/buffer.h"
 
 #include "gpu/gpu_private.h"
+#include "gpu/stream.h"
 
 uint64_t buffer_room(const struct gpu *gpu)
 {
@@ -47,6 +48,18 @@ int buffer_lease(struct gpu *gpu, size_t bytes, cl_mem *ret)
 	*vector_push(&gpu->buffers) = (struct pooled_buffer){ memory, bytes, true };
 	*ret = memory;
 	return 0;
+}
+
+int buffer_upload(struct gpu *gpu, const void *host, size_t bytes, cl_mem *ret)
+{
+	struct stream *stream = NULL;
+	int rc = buffer_lease(gpu, bytes, ret);
+
+	rc = rc ?: stream_lease(gpu, &stream);
+	rc = rc ?: stream_write(stream, *ret, 0, bytes, host);
+	rc = rc ?: stream_finish(stream);
+	stream_return(stream);
+	return rc;
 }
 
 void buffer_return(struct gpu *gpu, cl_mem buffer)

@@ -43,22 +43,6 @@ static struct shape shape_for(const struct device_info *device)
 	return (struct shape){ MIN(CARD_GROUP, device->max_group_size), 1, CARD_CHAINS, CARD_SMALL_PRIMES };
 }
 
-static int upload_primes(struct outfit *outfit)
-{
-	const size_t bytes = outfit->sieve.prime_count * sizeof(*outfit->sieve.primes);
-	struct stream *stream = NULL;
-	int rc = buffer_lease(outfit->gpu, bytes, &outfit->primes);
-
-	if (rc == 0)
-		rc = stream_lease(outfit->gpu, &stream);
-	if (rc == 0)
-		rc = stream_write(stream, outfit->primes, 0, bytes, outfit->sieve.primes);
-	if (rc == 0)
-		rc = stream_finish(stream);
-	stream_return(stream);
-	return rc;
-}
-
 int outfit_get(struct gpu *gpu, struct outfit **ret)
 {
 	*ret = gpu_kept(gpu, &owner);
@@ -77,7 +61,8 @@ int outfit_get(struct gpu *gpu, struct outfit **ret)
 	sieve_init(&outfit->sieve, block_bits,
 		   MIN(device->is_cpu ? CPU_SIEVE_LIMIT : SIEVE_LIMIT_MAX, SIEVE_LIMIT_PER_BLOCK_BIT * block_bits));
 
-	const int rc = upload_primes(outfit);
+	const struct sieve *sieve = &outfit->sieve;
+	const int rc = buffer_upload(gpu, sieve->primes, sieve->prime_count * sizeof(*sieve->primes), &outfit->primes);
 
 	if (rc < 0) {
 		outfit_free(outfit);
