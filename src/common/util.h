@@ -13,6 +13,20 @@ typedef unsigned __int128 u128;
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define DIVIDE_UP(dividend, divisor) ((dividend) / (divisor) + ((dividend) % (divisor) != 0))
 
+/* By bisection, the first index below count that meets the condition, or else count. Later ones must meet it too. */
+#define FIRST_INDEX_WHERE(index, count, condition)                                                                     \
+	({                                                                                                             \
+		size_t low_ = 0, high_ = (count);                                                                      \
+		while (low_ < high_) {                                                                                 \
+			const size_t index = low_ + (high_ - low_) / 2;                                                \
+			if (condition)                                                                                 \
+				high_ = index;                                                                         \
+			else                                                                                           \
+				low_ = (index) + 1;                                                                    \
+		}                                                                                                      \
+		low_;                                                                                                  \
+	})
+
 /* Zeroed memory for count objects. */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *xreallocarray(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -206,17 +206,7 @@ void searcher_begin(struct searcher *searcher, struct window window)
 
 static cl_uint primes_below(const struct searcher *searcher, uint32_t limit)
 {
-	size_t low = 0, high = searcher->prime_count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (searcher->host_primes[middle] < limit)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_INDEX_WHERE(i, searcher->prime_count, searcher->host_primes[i] >= limit);
 }
 
 static int sieve_slice(struct searcher *searcher)

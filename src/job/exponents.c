@@ -134,17 +134,7 @@ void exponent_set_normalize(exponent_set *set)
 /* The index of the first range that ends at or after number. */
 static size_t range_reaching(const exponent_set *set, uint64_t number)
 {
-	size_t low = 0, high = set->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (set->items[middle].last < number)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_INDEX_WHERE(i, set->count, set->items[i].last >= number);
 }
 
 bool exponent_set_contains(const exponent_set *set, uint64_t p)

@@ -87,14 +87,7 @@ u128 number_set_end(const number_set *set)
 
 const struct number_range *number_set_find(const number_set *set, u128 place)
 {
-	size_t low = 0, high = set->count;
-
-	while (high - low > 1) {
-		const size_t middle = low + (high - low) / 2;
-
-		*(set->items[middle].place <= place ? &low : &high) = middle;
-	}
-	return &set->items[low];
+	return &set->items[FIRST_INDEX_WHERE(i, set->count - 1, set->items[i + 1].place > place)];
 }
 
 char *number_set_text(const number_set *set)

@@ -13,16 +13,14 @@ enum { STEPS_MAX = 8192, LOOKS_MAX = 2 * STEPS_MAX, WINDOW_MAX = 1 << 18 };
 const struct step *assignment_step(const struct assignment *assignment, uint64_t p)
 {
 	const struct step *steps = assignment->steps.items;
-	size_t low = 0, high = assignment->steps.count;
+	const size_t count = assignment->steps.count;
 
-	if (high == 0 || p < steps[0].item.exponent || p > steps[high - 1].item.exponent)
+	if (count == 0 || p < steps[0].item.exponent || p > steps[count - 1].item.exponent)
 		return NULL;
-	while (high - low > 1) {
-		const size_t middle = low + (high - low) / 2;
 
-		*(steps[middle].item.exponent <= p ? &low : &high) = middle;
-	}
-	return steps[low].item.exponent == p ? &steps[low] : NULL;
+	const struct step *step = &steps[FIRST_INDEX_WHERE(i, count, steps[i].item.exponent >= p)];
+
+	return step->item.exponent == p ? step : NULL;
 }
 
 /* Only a lone range of k leaves room for others on its exponent. */

@@ -3,17 +3,7 @@
 /* The index of the first range that ends above k, or else the count. */
 static size_t first_past(const k_ranges *set, u128 k)
 {
-	size_t low = 0, high = set->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (set->items[middle].end <= k)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_INDEX_WHERE(i, set->count, set->items[i].end > k);
 }
 
 k_ranges k_ranges_copy(const k_ranges *set)

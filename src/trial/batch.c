@@ -59,17 +59,7 @@ size_t batch_entries_max(const struct sieve *sieve)
 
 static uint32_t count_primes_below(const struct sieve *sieve, uint32_t limit)
 {
-	uint32_t low = 0, high = sieve->prime_count;
-
-	while (low < high) {
-		const uint32_t middle = (low + high) / 2;
-
-		if (sieve->primes[middle] < limit)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_INDEX_WHERE(i, sieve->prime_count, sieve->primes[i] >= limit);
 }
 
 /* Full rows are the cheapest, so a long range goes in whole turns of the largest wheel that the budget allows. */
