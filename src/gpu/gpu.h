@@ -1,5 +1,6 @@
 /* gpu.h - one open OpenCL device (a card or the CPU) and what a worker keeps on it from task to task.
- * Use it, and its programs, buffers and streams, from one thread. Any failed OpenCL call gives -EIO. */
+ * Use it, and its programs, buffers and streams, from one thread. A failed OpenCL call gives -ENOMEM if the
+ * device's memory is full, and else -EIO. */
 #pragma once
 #include "common/device_limits.h"
 #include "gpu/device.h"

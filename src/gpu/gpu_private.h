@@ -32,7 +32,10 @@ struct gpu {
 
 static inline int cl_check(cl_int status, const char *action)
 {
-	return status == CL_SUCCESS ? 0 : fail(-EIO, "OpenCL error %d while %s", status, action);
+	/* A driver may put off allocating a buffer until its first use. */
+	const int rc = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ? -ENOMEM : -EIO;
+
+	return status == CL_SUCCESS ? 0 : fail(rc, "OpenCL error %d while %s", status, action);
 }
 
 void programs_free(struct gpu *gpu);

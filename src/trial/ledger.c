@@ -170,11 +170,7 @@ bool ledger_has_news(const struct ledger *ledger)
 
 void ledger_report(struct ledger *ledger, struct report *report)
 {
-	VECTOR_FOREACH(span, &ledger->settled.spans)
-		*vector_push(&report->spans) = *span;
-	VECTOR_FOREACH(factor, &ledger->settled.factors)
-		*vector_push(&report->factors) = *factor;
-	ledger->settled.spans.count = ledger->settled.factors.count = 0;
+	report_move(report, &ledger->settled);
 	ledger->has_news = false;
 }
 
