@@ -5,11 +5,12 @@
 
 typedef double word;
 
-/* 2^52 + 2^50 units. Its sum with anything from -2^50 to 2^50 units is rounded to whole units, has the number of those
- * in its low bits, and keeps its top 13 bits. */
+/* 2^52 + 2^50 units, and under 2^32 more: a card would spend an instruction and a register on clearing the position's
+ * low half. Its sum with anything within 2^50 - 2^32 units of 0 is rounded to whole units, grows by the number of those
+ * as an integer, and keeps its top 13 bits. */
 INLINE double rounder(ulong position)
 {
-	return as_double(((position + ((1023ul + 52) << POINT)) & 0xffful << POINT) | 1ul << 50);
+	return as_double(((position + ((1023ul + 52) << POINT)) & (0xffful << POINT | UINT_MAX)) | 1ul << 50);
 }
 
 INLINE word word_from_integer(long value, ulong position)
@@ -27,10 +28,13 @@ INLINE real real_from_word(word value)
 	return value;
 }
 
-/* What a word's factor from the lane's table is multiplied by. wraps: its phase is less than that of the first word. */
-INLINE real weight_base(real first_weight, bool wraps, bool inverse)
+/* A word's factor has so many forms, each half the one before. Here the units do that. */
+#define WRAPS 1
+
+/* Which form a word takes, from its position and that of its work item's first. */
+INLINE uint wraps_of(ulong first, ulong position)
 {
-	return first_weight;
+	return 0;
 }
 
 INLINE int high_half(double a)

@@ -1,4 +1,4 @@
-/* Carries of the exact transform, with the interface of carry_fp64.cl. Build options: GARNER, R / q0 mod q1;
+/* Carries of the exact transform, with the interface of carry_fp64.cl. Build options: GARNER, R / q0 mod q1, centred;
  * GUARD_BITS. */
 
 typedef int word;
@@ -16,12 +16,14 @@ INLINE long word_to_integer(word value, ulong position)
 /* value / R; the weights make up for it. In: |value| < q. */
 INLINE real real_from_word(word value)
 {
-	return lift((uint2)((uint)value));
+	return (real)(value);
 }
 
-INLINE real weight_base(real first_weight, bool wraps, bool inverse)
+#define WRAPS 4
+
+INLINE uint wraps_of(ulong first, ulong position)
 {
-	return unwrap(first_weight, wraps, inverse);
+	return phase_is_less(position, first) - (int)((long)first >> POINT);
 }
 
 /* Nothing is rounded, but a word of the product is known only modulo q0 * q1. plan.c keeps words 2^GUARD_BITS times
@@ -43,10 +45,10 @@ INLINE uint watch_worst(struct watch watch)
 /* The integer of least magnitude with the residues of R * a, by Garner's formula. */
 INLINE long real_to_integer(real a, struct watch *watch)
 {
-	const int high = real_mul((uint2)(a.y - a.x + Q.y), (uint2)(GARNER)).y;
+	const int high = real_centre(real_dot((real)(a.y), (real)(GARNER), (real)(a.x), (real)(-GARNER))).y;
 
-	watch->greatest = max(watch->greatest, min((uint)high, Q.y - high));
-	return (long)(high > (int)(Q.y / 2) ? high - (int)Q.y : high) * (int)Q.x + a.x;
+	watch->greatest = max(watch->greatest, abs(high));
+	return wide_product(high, Q.x) + a.x;
 }
 
 INLINE long carry_out(const real *values, const real *weights, int factor, word *words, struct chain chain,

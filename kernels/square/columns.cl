@@ -10,34 +10,37 @@ INLINE void move_strip(complex *u, global complex *matrix, uint strip, bool to_m
 {
 	const int step = LENGTH / RADIX_C;
 
-	UNROLLED_FOR(int round = 0; round < rounds(STAGE_C); round++) {
-		const struct job job = job_of(STAGE_C, round);
+	UNROLLED_FOR(int index = 0; index < rounds(STAGE_C) * sides(STAGE_C); index++) {
+		const struct job job = side_of(STAGE_C, index);
+		const uint first = job.high + job.low * RADIX_A;
 		/* Offsets from these two are constants. */
-		global complex *const rising = matrix + matrix_index(job.butterfly, false, strip) + job.side;
-		global complex *const falling = matrix + matrix_index(job.butterfly, true, strip) + job.side;
+		global complex *const rising = matrix + matrix_index(first, false, strip) + job.side;
+		global complex *const falling = matrix + matrix_index(first, true, strip) + job.side;
 
 		if (to_matrix && !job.exists)
 			continue;
 		UNROLLED_FOR(int i = 0; i < RADIX_C; i++) {
-			const uint row = job.butterfly + i * step, offset = matrix_index(i * step, false, 0);
+			const uint row = first + i * step, offset = matrix_index(i * step, false, 0);
 			const bool upper =
 				i * step > LENGTH / 2 || ((i + 1) * step > LENGTH / 2 + 1 && row > LENGTH / 2);
 			global complex *const at = upper ? falling - offset : rising + offset;
 
 			if (to_matrix)
-				matrix_put(at, u[round * RADIX_C + i]);
+				matrix_put(at, u[index * RADIX_C + i]);
 			else
-				u[round * RADIX_C + i] = matrix_get(at);
+				u[index * RADIX_C + i] = matrix_get(at);
 		}
 	}
 }
 
 /* Follows the group's loads of data, so that one wait covers all. */
 INLINE void fill_memory(local struct column_memory *memory, global const complex *twiddles,
-			global const struct lane *lane, uint strip, struct step step)
+			global const struct lane *lane, bool inverse, uint strip, struct step step)
 {
-	transform_fill(&memory->transform, twiddles, 0);
-	strip_fill(&memory->strip, lane, strip, step);
+	const int first_direction = DIRECTIONS == 2 ? 0 : inverse;
+
+	transform_fill(&memory->transform, twiddles, lane->by_a[first_direction], 0);
+	strip_fill(&memory->strip, lane, first_direction, strip, step);
 	barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); /* spare work items read what others will overwrite */
 }
 
@@ -59,7 +62,7 @@ GROUP_KERNEL columns_begin(global complex *matrix, global complex *reg, global c
 	complex u[MAX_HELD];
 
 	residue_get(residue_of(reg, lane), strip, stored, carries);
-	fill_memory(&memory, twiddles, lanes + lane, strip, unused);
+	fill_memory(&memory, twiddles, lanes + lane, false, strip, unused);
 	if (job_of(STAGE_A, 0).exists) {
 		const struct chains chains = chains_of(&memory.strip, strip);
 		word words[RADIX_A][4];
@@ -83,7 +86,7 @@ GROUP_KERNEL columns_end(global complex *matrix, global complex *reg, global con
 	if (rests(step))
 		return;
 	move_strip(u, matrix + lane * MATRIX_LENGTH, strip, false);
-	fill_memory(&memory, twiddles, lanes + lane, strip, step);
+	fill_memory(&memory, twiddles, lanes + lane, true, strip, step);
 	transform_inverse(u, &memory.transform);
 	if (job_of(STAGE_A, 0).exists) {
 		const struct chains chains = chains_of(&memory.strip, strip);

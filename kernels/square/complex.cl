@@ -49,6 +49,12 @@ INLINE complex scale_add(complex a, real s, complex c)
 	return make_complex(real_fma(a.x, s, c.x), real_fma(a.y, s, c.y));
 }
 
+INLINE complex centre(complex a)
+{
+	return make_complex(real_centre(a.x), real_centre(a.y));
+}
+
+/* In: b is centred, here and in mul_add(). */
 INLINE complex mul(complex a, complex b)
 {
 	return make_complex(real_dot(a.x, b.x, a.y, real_neg(b.y)), real_dot(a.x, b.y, a.y, b.x));

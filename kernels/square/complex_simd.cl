@@ -44,9 +44,17 @@ INLINE complex scale_add(complex a, real s, complex c)
 	return fma(a, (complex)(s), c);
 }
 
+INLINE complex centre(complex a)
+{
+	return a;
+}
+
+/* In the form that x86 has one instruction for. */
 INLINE complex mul(complex a, complex b)
 {
-	return fma(a, b.xx, a.yx * (b.yy * TIMES_I));
+	const complex crossed = a.yx * b.yy;
+
+	return (complex)(fma(a, b.xx, -crossed).x, fma(a, b.xx, crossed).y);
 }
 
 INLINE complex mul_add(complex a, complex b, complex c)

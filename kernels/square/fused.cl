@@ -123,9 +123,9 @@ INLINE void fused_pass(bool wide, global complex *matrix, volatile global struct
 		return;
 	matrix += group.lane * MATRIX_LENGTH;
 	move_strip(u, matrix, strip, false);
-	fill_memory(memory, twiddles, lanes + group.lane, strip, step);
+	fill_memory(memory, twiddles, lanes + group.lane, true, strip, step);
 	if (group.index + AHEAD < (AHEAD ? STRIPS : 0))
-		matrix_prefetch(matrix + matrix_index(0, false, strip_in_turn(group.index + AHEAD)), TILES - 1, 4);
+		matrix_prefetch(matrix + matrix_index(0, false, strip_in_turn(group.index + AHEAD)), 1, TILES - 1);
 	transform_inverse(u, &memory->transform);
 	if (job_of(STAGE_A, 0).exists)
 		carry_across(u, chains_of(&memory->strip, strip), turn, mail + group.lane, wide, &memory->strip.worst);

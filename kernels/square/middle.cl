@@ -12,7 +12,9 @@ INLINE void middle_pass(global complex *matrix, global const complex *twiddles, 
 	 */
 	const uint lane = group.lane, item = group.index * THREADS + (uint)get_local_id(0);
 	const uint slot = item / 2 % COLUMN_LENGTH, strip = item / 2 / COLUMN_LENGTH;
-	const uint row = slot == 1 ? COLUMN_LENGTH / 2 : slot % 2 ? COLUMN_LENGTH - slot / 2 : slot / 2;
+	const uint row = slot == 1  ? COLUMN_LENGTH / 2
+			 : slot % 2 ? COLUMN_LENGTH - lower_row(slot / 2)
+				    : lower_row(slot / 2);
 	const uint stride = matrix_index(0, false, ROW_LENGTH / 2);
 	const struct roots roots = { roots_middle, MIDDLE };
 	complex u[MIDDLE];

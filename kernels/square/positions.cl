@@ -28,6 +28,12 @@ INLINE ulong position_at(ulong fraction, uint j)
 	return (fraction * j - (1ul << 36)) >> (64 - POINT);
 }
 
+/* What moving on by j words adds to a position, but for a whole number: the phase of j over -WORDS. */
+INLINE ulong position_step(ulong fraction, uint j)
+{
+	return position_at(fraction, j) - position_at(fraction, 0);
+}
+
 INLINE bool phase_is_less(ulong position, ulong other)
 {
 	return (uint)(position >> (POINT - 32)) > (uint)(other >> (POINT - 32)) + 8;

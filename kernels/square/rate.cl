@@ -3,7 +3,7 @@
 kernel void rate(global complex *results, uint rounds)
 {
 	const real seed = real_flip(as_real(QUARTER), get_global_id(0) % 2);
-	const complex twiddle = make_complex(as_real(QUARTER), real_mul(seed, as_real(QUARTER)));
+	const complex twiddle = centre(make_complex(as_real(QUARTER), real_mul(seed, as_real(QUARTER))));
 	complex a = make_complex(seed, seed), b = twiddle;
 
 	/* About as many sums to a product as in the transform. */

@@ -4,6 +4,12 @@
 typedef double real;
 #define as_real as_double
 
+/* The same number, in the form that real_dot() needs of b and d. The host's constants have that form. */
+INLINE real real_centre(real a)
+{
+	return a;
+}
+
 INLINE real real_add(real a, real b)
 {
 	return a + b;
@@ -46,10 +52,4 @@ INLINE real real_dot(real a, real b, real c, real d)
 INLINE real real_flip(real a, bool flip)
 {
 	return as_double(as_ulong(a) ^ (ulong)flip << 63);
-}
-
-/* A product of weights, or of their inverses, corrected if the sum of their phases wraps. */
-INLINE real unwrap(real weight, bool wraps, bool inverse)
-{
-	return weight * (!wraps ? 1 : inverse ? 2 : 0.5);
 }

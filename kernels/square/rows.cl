@@ -8,7 +8,8 @@
 
 #define ROW_COUNT (COLUMN_LENGTH * MIDDLE)
 #define ROW_PAIRS (ROW_COUNT / 2 + 1)
-#define TURNS (RADIX_A + RADIX_B + RADIX_C)
+#define TURNS (RADIX_A + DIGITS)
+#define BAND 16
 
 enum row_work {
 	ROW_SQUARE,
@@ -29,14 +30,34 @@ INLINE uint row_index(uint r, uint column)
 	return matrix_index(row, row > COLUMN_LENGTH / 2, strip) + column % 2;
 }
 
+/* Groups follow the order of memory. */
+INLINE uint row_of_group(uint index)
+{
+	const uint rank = index % COLUMN_LENGTH, first = index - rank;
+
+	if (rank == COLUMN_LENGTH / 2)
+		return index;
+	return first + (rank < COLUMN_LENGTH / 2 ? lower_row(rank) : COLUMN_LENGTH - lower_row(COLUMN_LENGTH - rank));
+}
+
+/* BAND groups share the asking for their tiles, so that each request is for a long stretch of memory. */
+INLINE void prefetch_rows(global const complex *matrix, uint index)
+{
+	const uint first_tile = index - index % BAND;
+
+	if (first_tile + BAND <= TILES)
+		matrix_prefetch(matrix + 4 * (index % BAND * (STRIPS / BAND) * TILES + first_tile), STRIPS / BAND,
+				BAND);
+}
+
 INLINE void move_rows(complex *u, global complex *matrix, uint r, bool to_matrix)
 {
 	const uint partner = r ? ROW_COUNT - r : 0, stride = matrix_index(0, false, LENGTH / RADIX_A / 2);
 
-	UNROLLED_FOR(int round = 0; round < rounds(STAGE_A); round++) {
-		const struct job job = job_of(STAGE_A, round);
+	UNROLLED_FOR(int index = 0; index < rounds(STAGE_A) * sides(STAGE_A); index++) {
+		const struct job job = side_of(STAGE_A, index);
 		global complex *const first = matrix + row_index(job.side ? partner : r, job.butterfly);
-		complex *const mine = u + round * RADIX_A;
+		complex *const mine = u + index * RADIX_A;
 
 		if (to_matrix && (!job.exists || (job.side && partner == r)))
 			continue;
@@ -60,10 +81,10 @@ INLINE void multiply_points(complex *u, local const struct transform *transform,
 	const struct job job = job_of(STAGE_C, 0);
 	const real minus_quarter = real_neg(as_real(QUARTER));
 
-	if (!job.exists)
+	if (work == ROW_PREPARE ? !job.exists : idles(STAGE_C, job))
 		return;
 
-	const complex first = scale(twiddle_of(transform, STAGE_C, job.butterfly, 1), minus_quarter);
+	const complex first = scale(twiddle_of(transform, STAGE_C, job, 1, false), minus_quarter);
 
 	UNROLLED_FOR(int i = 0; i < RADIX_C; i++) {
 		const int index = 2 * i * jobs(STAGE_C), other = index + jobs(STAGE_C);
@@ -81,10 +102,10 @@ INLINE void multiply_points(complex *u, local const struct transform *transform,
 
 		factor.x = real_add(factor.x, minus_quarter);
 
-		const complex minus_e = mul(mul(sub(a, b), sub(c, d)), factor);
+		const complex minus_e = mul(mul(sub(a, b), centre(sub(c, d))), centre(factor));
 
-		u[i] = mul_add(a, c, minus_e);
-		u[RADIX_C + i] = mul_add(b, d, minus_e);
+		u[i] = mul_add(a, centre(c), minus_e);
+		u[RADIX_C + i] = mul_add(b, centre(d), minus_e);
 	}
 }
 
@@ -93,17 +114,17 @@ INLINE void row_pass(enum row_work work, global complex *matrix, global complex 
 		     local struct transform *transform)
 {
 	const struct group group = group_of(ROW_PAIRS);
-	const uint lane = group.lane, r = group.index;
+	const uint lane = group.lane, r = row_of_group(group.index);
 	complex u[MAX_HELD];
 
 	if (rests(steps[lane]))
 		return;
 	matrix += lane * MATRIX_LENGTH;
 	move_rows(u, matrix, r, false);
-	transform_fill(transform, twiddles, turns + r * TURNS);
+	transform_fill(transform, twiddles, twiddles + RADIX_B * RADIX_C, turns + r * TURNS);
 	barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); /* some read what others will overwrite */
-	if (r + AHEAD < (AHEAD ? ROW_PAIRS : 0))
-		matrix_prefetch(matrix + (row_index(r + AHEAD, 0) & ~3), LENGTH / 2, matrix_index(0, false, 1));
+	if (AHEAD)
+		prefetch_rows(matrix, group.index + AHEAD);
 	transform_forward(u, transform);
 	multiply_points(u, transform, work, operand + lane * MATRIX_LENGTH + r * 2 * LENGTH);
 	if (work == ROW_PREPARE)

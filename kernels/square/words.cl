@@ -13,29 +13,28 @@ struct residue {
 	long carries[CHAINS];
 };
 
-struct __attribute__((aligned(16))) weight {
-	real forward, inverse;
-};
-
-/* How a work item's words lie from its first. */
+/* How words lie from each other. */
 struct spacing {
 	ulong fraction;                  /* see position_at() */
 	ulong word_stride, chain_stride; /* between positions */
 	ulong unused;
-	real_pair factors[2][2 * RADIX_A]; /* of the weights, then of their inverses */
 };
 
-/* What depends on the exponent. A word's weight is the product of the factors of its strip, of its work item's first
- * row and of its place in the work item, halved whenever the sum of their phases wraps. */
+/* What depends on the exponent. Each table is there for the forward direction, then for the inverse.
+ *
+ * A word's weight is the product of four factors, halved whenever the sum of their phases wraps: of its strip, of its
+ * place in the work item, and of the digits b and c of its row. The last two are part of the twiddles after stage A. */
 struct lane {
 	struct spacing spacing;
-	struct weight rows[CHAIN_STEP], strips[STRIPS];
+	complex by_a[2][RADIX_A * DIGITS];
+	real places[2][4 * RADIX_A * WRAPS];
+	real strips[STRIPS][2];
 };
 
 /* What a group keeps in local memory, for the reason given at struct transform. */
-struct strip {
+struct __attribute__((aligned(16))) strip {
 	struct spacing spacing;
-	struct weight own, rows[CHAIN_STEP];
+	real factors[DIRECTIONS][4 * RADIX_A][WRAPS]; /* of the places, times that of the strip */
 	struct step step;
 	uint worst; /* the round-off that the group has seen */
 };
@@ -55,16 +54,19 @@ INLINE uint first_word(uint strip, uint row)
 	return 4 * (row * STRIPS + strip);
 }
 
-/* A barrier must follow. */
-INLINE void strip_fill(local struct strip *shared, global const struct lane *lane, uint strip, struct step step)
+/* Takes DIRECTIONS from first_direction on. A barrier must follow. */
+INLINE void strip_fill(local struct strip *shared, global const struct lane *lane, int first_direction, uint strip,
+		       struct step step)
 {
-	const int units = sizeof(struct spacing) / sizeof(ulong2);
+	const int each = 4 * RADIX_A * WRAPS;
 
-	UNROLLED_FOR(int done = 0; done < units; done += THREADS)
-		((local ulong2 *)&shared->spacing)[share_of(done, units)] =
-			((global const ulong2 *)&lane->spacing)[share_of(done, units)];
-	shared->rows[share_of(0, CHAIN_STEP)] = lane->rows[share_of(0, CHAIN_STEP)];
-	shared->own = lane->strips[strip];
+	UNROLLED_FOR(int done = 0; done < DIRECTIONS * each; done += THREADS) {
+		const uint k = share_of(done, DIRECTIONS * each), direction = first_direction + k / each;
+
+		shared->factors[k / each][k % each / WRAPS][k % WRAPS] =
+			real_mul(lane->places[direction][k % each], lane->strips[strip][direction]);
+	}
+	shared->spacing = lane->spacing;
 	shared->step = step;
 	shared->worst = 0;
 }
@@ -75,19 +77,24 @@ struct chains {
 	uint strip, row;    /* of the first */
 	struct chain first; /* and its place */
 	ulong chain_stride;
-	struct weight first_weight;
 	int factor;
 };
 
 INLINE struct chains chains_of(local const struct strip *shared, uint strip)
 {
 	local const struct spacing *const spacing = &shared->spacing;
-	const uint row = get_local_id(0);
-	const struct chain first = { position_at(spacing->fraction, first_word(strip, row)), spacing->word_stride };
-	const bool wraps = phase_is_less(first.position, position_at(spacing->fraction, first_word(strip, 0)));
-	const struct weight weight = { unwrap(real_mul(shared->rows[row].forward, shared->own.forward), wraps, false),
-				       unwrap(real_mul(shared->rows[row].inverse, shared->own.inverse), wraps, true) };
-	const struct chains chains = { shared, strip, row, first, spacing->chain_stride, weight, shared->step.factor };
+	const struct job job = job_of(STAGE_A, 0);
+	const ulong position = position_at(spacing->fraction, first_word(strip, 0)) +
+			       position_step(spacing->fraction, first_word(0, job.high * RADIX_C)) +
+			       position_step(spacing->fraction, first_word(0, job.low));
+	const struct chains chains = {
+		shared,
+		strip,
+		get_local_id(0),
+		{ position, spacing->word_stride },
+		spacing->chain_stride,
+		shared->step.factor,
+	};
 
 	return chains;
 }
@@ -98,19 +105,13 @@ INLINE struct chain chain_of(struct chains chains, int i)
 	return chains.first;
 }
 
-/* The weights, or their inverses, of the four words of chain i. */
+/* What the twiddles leave of the weights, or of their inverses, for the four words of chain i. */
 INLINE void chain_weights(struct chains chains, int i, bool inverse, real *weights)
 {
-	const real first_weight = inverse ? chains.first_weight.inverse : chains.first_weight.forward;
+	UNROLLED_FOR(int k = 0; k < 4; k++) {
+		const uint wraps = wraps_of(chains.first.position, position_of(chain_of(chains, i), k));
 
-	UNROLLED_FOR(int side = 0; side < 2; side++) {
-		const real_pair factors = chains.shared->spacing.factors[inverse][2 * i + side];
-
-		UNROLLED_FOR(int k = 2 * side; k < 2 * side + 2; k++) {
-			const bool wraps = phase_is_less(position_of(chain_of(chains, i), k), chains.first.position);
-
-			weights[k] = real_mul(weight_base(first_weight, wraps, inverse), factors.side[k % 2]);
-		}
+		weights[k] = chains.shared->factors[inverse % DIRECTIONS][4 * i + k][wraps];
 	}
 }
 

@@ -110,10 +110,15 @@ struct field_files field_files(const struct field *field, bool is_cpu)
 	return (struct field_files){ "square/real_modular.cl", "square/complex.cl", "square/carry_modular.cl" };
 }
 
+static int32_t centred(uint64_t value, uint64_t q)
+{
+	return (int32_t)((value + q / 2) % q) - (int32_t)(q / 2);
+}
+
 /* The half of a real number that belongs to prime i. */
 static uint64_t residue_bits(const struct field *field, int i, uint64_t residue)
 {
-	return residue * MONTGOMERY_R % field->primes[i].q << (32 * i);
+	return (uint64_t)(uint32_t)centred(residue * MONTGOMERY_R, field->primes[i].q) << (32 * i);
 }
 
 char *field_options(const struct field *field)
@@ -122,26 +127,35 @@ char *field_options(const struct field *field)
 
 	if (field->backend == BACKEND_FP64)
 		return xasprintf("-DQUARTER=%#" PRIx64 "ul", double_bits(0.25));
-	return xasprintf("-DQUARTER=%#" PRIx64 "ul -DPRIMES=%" PRIu64 "u,%" PRIu64 "u -DINVERSES=%" PRIu64 "u,%" PRIu64
-			 "u -DGARNER=%" PRIu64 "u -DGUARD_BITS=%d",
+	return xasprintf("-DQUARTER=%#" PRIx64 "ul -DPRIMES=%" PRIu64 ",%" PRIu64 " -DINVERSES=%" PRIu64 "u,%" PRIu64
+			 "u -DGARNER=(%" PRId32 ") -DGUARD_BITS=%d",
 			 residue_bits(field, 0, (q0 + 1) / 4) | residue_bits(field, 1, (q1 + 1) / 4), q0, q1,
 			 inverse_of(q0, MONTGOMERY_R), inverse_of(q1, MONTGOMERY_R),
-			 inverse_of(q0, q1) * MONTGOMERY_R % q1, FIELD_GUARD_BITS);
+			 centred(inverse_of(q0, q1) * MONTGOMERY_R, q1), FIELD_GUARD_BITS);
 }
 
-struct complex_bits field_root(const struct field *field, uint64_t k, uint32_t n)
+/* 2^(phase / words). The root of 2 is a square, so its order divides (q - 1) / 2. */
+static uint64_t power_of_two(const struct prime_field *prime, int64_t phase)
+{
+	const int64_t order = (int64_t)prime->q / 2;
+
+	return real_power(prime->root_of_two, (phase % order + order) % order, prime->q);
+}
+
+struct complex_bits field_weighted_root(const struct field *field, uint64_t k, uint32_t n, int64_t phase)
 {
 	struct complex_bits bits = { 0 };
 
 	if (field->backend == BACKEND_FP64) {
-		const long double angle = -2 * M_PIl * (k % n) / n;
+		const long double angle = -2 * M_PIl * (k % n) / n, weight = exp2l((long double)phase / field->words);
 
-		return (struct complex_bits){ double_bits(cosl(angle)), double_bits(sinl(angle)) };
+		return (struct complex_bits){ double_bits(weight * cosl(angle)), double_bits(weight * sinl(angle)) };
 	}
 	for (int i = 0; i < 2; i++) {
 		const struct prime_field *prime = &field->primes[i];
 		const struct complex_bits root =
-			complex_power(prime->root_of_unity, k % n * (field->words / 2 / n), prime->q);
+			complex_product(complex_power(prime->root_of_unity, k % n * (field->words / 2 / n), prime->q),
+					(struct complex_bits){ power_of_two(prime, phase) }, prime->q);
 
 		bits.x |= residue_bits(field, i, root.x);
 		bits.y |= residue_bits(field, i, root.y);
@@ -149,24 +163,26 @@ struct complex_bits field_root(const struct field *field, uint64_t k, uint32_t n
 	return bits;
 }
 
-struct weight_bits field_weight(const struct field *field, int64_t phase, bool scaling)
+struct complex_bits field_root(const struct field *field, uint64_t k, uint32_t n)
+{
+	return field_weighted_root(field, k, n, 0);
+}
+
+uint64_t field_weight(const struct field *field, int64_t phase, bool inverse, bool scaling)
 {
 	const uint32_t gain = scaling ? field->words / 2 : 1;
-	struct weight_bits bits = { 0 };
+	uint64_t bits = 0;
 
 	if (field->backend == BACKEND_FP64) {
 		const long double weight = exp2l((long double)phase / field->words);
 
-		return (struct weight_bits){ double_bits(weight), double_bits(1 / (weight * gain)) };
+		return double_bits(inverse ? 1 / (weight * gain) : weight);
 	}
-	phase = (phase % field->words + field->words) % field->words;
 	for (int i = 0; i < 2; i++) {
 		const uint64_t q = field->primes[i].q;
-		const uint64_t weight =
-			real_power(field->primes[i].root_of_two, phase, q) * (scaling ? MONTGOMERY_R : 1) % q;
+		const uint64_t weight = power_of_two(&field->primes[i], phase) * (scaling ? MONTGOMERY_R : 1) % q;
 
-		bits.forward |= residue_bits(field, i, weight);
-		bits.inverse |= residue_bits(field, i, real_power(weight * gain, q - 2, q));
+		bits |= residue_bits(field, i, inverse ? real_power(weight * gain, q - 2, q) : weight);
 	}
 	return bits;
 }

@@ -17,10 +17,6 @@ struct complex_bits {
 	uint64_t x, y;
 };
 
-struct weight_bits {
-	uint64_t forward, inverse;
-};
-
 struct field {
 	enum backend backend;
 	uint32_t words;
@@ -49,7 +45,15 @@ char *field_options(const struct field *field);
 /* exp(-2 pi i * k / n), where n divides words / 2. */
 struct complex_bits field_root(const struct field *field, uint64_t k, uint32_t n);
 
-/* 2^(phase / words) and its inverse; the exact field, whose words have no units, first reduces the phase mod words.
- * Of the factors of a word's weight, exactly one must be scaling: it also undoes
- * the gain of the transform and of the field's representation. */
-struct weight_bits field_weight(const struct field *field, int64_t phase, bool scaling);
+/* That times 2^(phase / words). */
+struct complex_bits field_weighted_root(const struct field *field, uint64_t k, uint32_t n, int64_t phase);
+
+/* 2^(phase / words) or its inverse. Of the factors of a word's weight, exactly one must be scaling: it also undoes the
+ * gain of the transform and of the field's representation. */
+uint64_t field_weight(const struct field *field, int64_t phase, bool inverse, bool scaling);
+
+/* WRAPS in the kernels: how many forms they need of a word's factor. */
+static inline unsigned field_wraps(enum backend backend)
+{
+	return backend == BACKEND_INTEGER ? 4 : 1;
+}

@@ -1,11 +1,13 @@
 libcompute_a_SOURCES += \
 	src/square/choice.c src/square/choice.h \
+	src/square/cost.c src/square/cost.h \
 	src/square/engine.h \
 	src/square/field.c src/square/field.h \
 	src/square/host.c src/square/host.h \
 	src/square/machine.c src/square/machine.h \
 	src/square/passes.c src/square/passes.h \
 	src/square/plan.c src/square/plan.h \
+	src/square/planes.c src/square/planes.h \
 	src/square/selftest.c src/square/selftest.h \
 	src/square/shape.c src/square/shape.h \
 	src/square/tables.c src/square/tables.h \

@@ -57,7 +57,7 @@ static int open_engine(struct machine *machine, uint32_t longer_than)
 	layout.registers = MAX(layout.registers, SELFTEST_REGISTERS);
 
 	int rc = plan_choose(gpu_device(machine->gpu), machine->backend, layout.exponents[layout.lanes - 1],
-			     longer_than, &plan);
+			     layout.lanes, longer_than, &plan);
 
 	if (rc == 0)
 		rc = transform_engine_open(machine->gpu, &plan, layout, &machine->engine);

@@ -81,13 +81,13 @@ static char *build_options(const struct passes *passes, const struct field *fiel
 	const unsigned capability = gpu_device(passes->gpu)->nvidia_capability;
 	char *options = NULL, *arithmetic = field_options(field);
 	size_t size;
-	FILE *out = open_memstream(&options, &size);
+	FILE *out = xmemstream(&options, &size);
 
-	if (!out)
-		abort();
 	fprintf(out, "%s -DCOLUMN_LENGTH=%u -DMIDDLE=%u -DROW_LENGTH=%u -DMANY_LANES=%d -DAHEAD=%u", arithmetic,
 		shape_length(&plan->columns), plan->middle, shape_length(&plan->rows), passes->lanes > 1, plan->ahead);
 	fprintf(out, " -DROWS=%d -DTHREADS=%u -DPLANES=%u", rows, shape->threads, shape->planes);
+	fprintf(out, " -DTEAMS=%u -DA_STRIDE=%u -DB_STRIDE=%u -DINTERLEAVE=%u", shape->teams, shape->strides[0],
+		shape->strides[1], plan->columns.radices[0]);
 	for (int stage = 0; stage < 3; stage++) {
 		const char name[] = { 'A' + stage, 0 };
 

@@ -10,7 +10,7 @@
 enum {
 	LEAST_WORDS = 128,
 	GREATEST_WORDS = 90 << 20,
-	FINE_FROM_WORDS = 1 << 20, /* from here on lengths are at most 7.2% apart */
+	FINE_FROM_WORDS = 1 << 18, /* from here on lengths are at most 7.2% apart */
 };
 
 uint32_t length_after(uint32_t words)
@@ -83,7 +83,7 @@ uint32_t plan_narrow_factor(const struct plan *plan, uint64_t p)
 	return 0x1p31 / (9 * deviation);
 }
 
-int plan_choose(const struct device_info *device, enum backend backend, uint64_t p, uint32_t longer_than,
+int plan_choose(const struct device_info *device, enum backend backend, uint64_t p, size_t lanes, uint32_t longer_than,
 		struct plan *ret)
 {
 	uint32_t longest = GREATEST_WORDS;
@@ -98,7 +98,7 @@ int plan_choose(const struct device_info *device, enum backend backend, uint64_t
 		if (p > length_greatest_exponent(backend, words))
 			continue;
 
-		const double nanoseconds = shapes_choose(device, &plan);
+		const double nanoseconds = shapes_choose(device, lanes, &plan);
 
 		/* Among close lengths a longer one may have the better factors. */
 		if (nanoseconds < INFINITY && least == INFINITY)

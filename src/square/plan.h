@@ -13,8 +13,9 @@
 /* How a work group transforms two columns or two rows; see kernels/square/transform.cl. */
 struct shape {
 	unsigned radices[3];
-	unsigned threads, planes;
-	unsigned registers; /* for a work item, where the compiler takes a limit */
+	unsigned threads, planes, teams;
+	unsigned strides[2]; /* in a plane, of the first two digits */
+	unsigned registers;  /* for a work item, where the compiler takes a limit */
 };
 
 /* words = 2 * column length * middle * row length. */
@@ -42,6 +43,7 @@ uint64_t length_greatest_exponent(enum backend backend, uint32_t words);
 /* The greatest factor by which a product can be multiplied while its carries keep within 32 bits; may be 0. */
 uint32_t plan_narrow_factor(const struct plan *plan, uint64_t p);
 
-/* Plans the fastest transform of more than longer_than words that takes p and fits the device. -ENOTSUP: none does. */
-int plan_choose(const struct device_info *device, enum backend backend, uint64_t p, uint32_t longer_than,
+/* Plans the fastest transform for so many lanes that has more than longer_than words, takes p and fits the device.
+ * -ENOTSUP: none does. */
+int plan_choose(const struct device_info *device, enum backend backend, uint64_t p, size_t lanes, uint32_t longer_than,
 		struct plan *ret);

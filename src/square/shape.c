@@ -1,50 +1,29 @@
-/* Tries every way to cut a length, and takes the cheapest by a model of the kernels' time. Its constants were fitted
- * to 110 timings on an NVIDIA H100, which they predict to 7%. */
+/* Tries every way to cut a length, and takes the cheapest that fits the device. */
 #include "square/shape.h"
 
 #include <math.h>
 
+#include "common/util.h"
+#include "square/cost.h"
+#include "square/field.h"
+#include "square/planes.h"
+
 enum {
-	WARP = 32,
-	UNIT_REGISTERS = 65536,
 	GREATEST_LENGTH = 2304,
 	GREATEST_MIDDLE = 18,
-	/* A work item holds up to 16 values in 128 registers, or up to 24 in 168. Two groups must fit a compute unit.
-	 */
+	GREATEST_CARRYING_RADIX = 10, /* with more chains, a work item's words leave the registers */
+	/* A work item holds up to 16 values in 128 registers, or up to 24 in 168. */
 	LIGHT_HELD = 16,
 	LIGHT_REGISTERS = 128,
 	HEAVY_HELD = 24,
 	HEAVY_REGISTERS = 168,
-	/* From this length on, the matrix does not stay in a large card's cache. */
-	UNCACHED_WORDS = 5 << 20,
-};
-
-#define VALUE_OPERATIONS 5.0 /* for each value and stage, besides those of the radix */
-#define CARRY_OPERATIONS 6.0
-#define WORK_NANOSECONDS 1.17  /* for an operation of a warp, when a compute unit is full */
-#define PATH_NANOSECONDS 8.2   /* for an operation that a group waits for */
-#define MIDDLE_NANOSECONDS 1.6 /* for a word and a compute unit */
-#define SPILL_FACTOR 1.3
-#define BANK_CONFLICT_FACTOR 1.1
-
-static const struct radix {
-	unsigned radix;
-	double operations; /* for each value */
-} radices[] = {
-	{ 2, 2 },    { 3, 4 },  { 4, 4 },     { 5, 7.2 },   { 6, 6 },   { 7, 10.3 },  { 8, 6.5 },   { 9, 9.8 },
-	{ 10, 9.2 }, { 12, 8 }, { 14, 12.3 }, { 15, 11.2 }, { 16, 10 }, { 18, 11.8 }, { 20, 11.2 }, { 24, 10.5 },
-};
-
-/* A pass that needs a shape. */
-struct demand {
-	const struct device_info *device;
-	const struct plan *plan;
-	bool rows;
+	/* From so many words on, the matrices do not stay in a large card's cache. */
+	UNCACHED_WORDS = 4 << 20,
 };
 
 struct offer {
 	struct shape shape;
-	double nanoseconds; /* infinite if the shape does not fit */
+	double nanoseconds;
 };
 
 /* OpenCL promises nothing between work groups; NVIDIA's own libraries rely on what the fused kernel does. The exact
@@ -54,90 +33,91 @@ static bool is_fused(const struct device_info *device, const struct plan *plan)
 	return device->nvidia_capability && plan->backend == BACKEND_FP64;
 }
 
-/* Of struct transform and struct strip in the kernels. */
-static uint64_t local_bytes(const struct shape *shape, bool rows)
+/* The local memory that is left for planes by the rest of struct transform and struct strip in the kernels. */
+static int64_t room_for_planes(struct pass pass, const struct shape *shape)
 {
-	const unsigned a = shape->radices[0], b = shape->radices[1], c = shape->radices[2];
+	const int64_t a = shape->radices[0], b = shape->radices[1], c = shape->radices[2];
+	const int64_t directions = is_fused(pass.device, pass.plan) ? 2 : 1, wraps = field_wraps(pass.plan->backend);
+	const int64_t by_a = pass.rows ? a * (b + c - 2) : directions * a * (b + c);
+	const int64_t strip = pass.rows ? 0 : 3 + directions * 2 * a * wraps;
 
-	return 16 * (shape->planes * a * (b * c | 1) + a + (b + c) * a + b * c + (rows ? 0 : 4 * a + b * c + 5));
+	return (int64_t)pass.device->local_bytes - 16 * (a + by_a + b * c + strip);
 }
 
-static double pass_nanoseconds(struct demand demand, const struct shape *shape, double work, double path)
+static unsigned most_held(const struct shape *shape, bool rows)
 {
-	const double groups_per_unit = demand.plan->words / 4.0 / shape_length(shape) / demand.device->compute_units;
-	const unsigned resident = UNIT_REGISTERS / shape->registers / shape->threads;
-	const double waves = groups_per_unit / resident;
-
-	if (demand.device->is_cpu)
-		return work * groups_per_unit;
-	return (WORK_NANOSECONDS * work * groups_per_unit +
-		PATH_NANOSECONDS * path * (ceil(waves) + MAX(waves, 1)) / 2) *
-	       (shape->radices[0] % 8 == 0 ? 1 : BANK_CONFLICT_FACTOR);
-}
-
-static struct offer price(struct demand demand, const struct radix *const stages[3])
-{
-	const struct device_info *device = demand.device;
-	struct shape shape = { { stages[0]->radix, stages[1]->radix, stages[2]->radix }, .planes = 2 };
-	const unsigned length = shape_length(&shape), paired = demand.rows ? 2 : 0;
-	const unsigned most_held = demand.plan->backend == BACKEND_FP64 && !device->is_cpu ? HEAVY_HELD : LIGHT_HELD;
 	unsigned held = 0;
-	double work = 0, path = 0;
 
-	shape.threads = length / shape.radices[paired];
-	if (!device->is_cpu)
-		shape.threads = DIVIDE_UP(shape.threads, WARP) * WARP;
-	for (unsigned s = 0; s < 3; s++) {
-		const unsigned each = shape.radices[s] * (s == paired ? 2 : 1), jobs = 2 * length / each;
-		const unsigned rounds = DIVIDE_UP(jobs, shape.threads), warps = DIVIDE_UP(jobs, WARP);
-		const double operations = each * (stages[s]->operations + VALUE_OPERATIONS +
-						  (s == 0 && !demand.rows ? CARRY_OPERATIONS : 0));
+	for (unsigned index = 0; index < 3; index++) {
+		const struct stage stage = stage_of(shape, rows, index);
 
-		held = MAX(held, each * rounds);
-		/* A CPU's registers hold about eight values. */
-		work += operations * (device->is_cpu ? jobs * (each > 8 ? SPILL_FACTOR : 1) : warps);
-		path += operations * rounds;
+		held = MAX(held, stage.values * stage.rounds);
 	}
-	/* With a large paired radix, a first stage of several rounds makes the compiler spill. */
-	if (held > LIGHT_HELD && shape.radices[0] < shape.radices[2] * 2 && shape.radices[2] > 8 && demand.rows)
-		path *= SPILL_FACTOR;
-	shape.registers = held <= LIGHT_HELD ? LIGHT_REGISTERS : HEAVY_REGISTERS;
-	/* On a card a second plane saves little, and may cost a resident group. */
-	if (!device->is_cpu || local_bytes(&shape, demand.rows) > device->local_bytes)
-		shape.planes = 1;
-
-	/* A strip's two columns must go to one butterfly index or to two adjacent ones, and rows must pair up. */
-	const bool pairs = (demand.rows ? length / shape.radices[0] : length) % 2 == 0;
-	/* NVIDIA's compiler (580) puts the fused kernel's values in memory if its last stage has several rounds. */
-	const bool compiles_well =
-		demand.rows || !is_fused(device, demand.plan) || shape.threads >= 2 * length / shape.radices[2];
-	const bool fits = compiles_well && held <= most_held && 2 * shape.threads * shape.registers <= UNIT_REGISTERS &&
-			  shape.threads <= device->max_group_size &&
-			  local_bytes(&shape, demand.rows) <= device->local_bytes;
-
-	return (struct offer){ shape, pairs && fits ? pass_nanoseconds(demand, &shape, work, path) : INFINITY };
+	return held;
 }
 
-static struct offer best_offer(struct demand demand, uint32_t length)
+/* Two groups must fit a compute unit. */
+static bool fits_registers(struct pass pass, const struct shape *shape)
 {
-	const struct radix *const end = radices + ARRAY_LENGTH(radices);
+	const bool may_be_heavy = pass.plan->backend == BACKEND_FP64 && !pass.device->is_cpu;
+
+	/* NVIDIA's compiler (580) puts the fused kernel's values in memory if its last stage has several rounds. */
+	if (!pass.rows && is_fused(pass.device, pass.plan) && stage_of(shape, false, 2).rounds > 1)
+		return false;
+	return most_held(shape, pass.rows) <= (may_be_heavy ? HEAVY_HELD : LIGHT_HELD) &&
+	       2 * shape->threads * shape->registers <= UNIT_REGISTERS;
+}
+
+/* Completes a shape that has its radices, threads and teams, and takes it if it is the best so far. */
+static void consider(struct pass pass, struct shape shape, struct offer *best)
+{
+	const struct device_info *device = pass.device;
+	const int64_t room = room_for_planes(pass, &shape);
+
+	shape.registers = most_held(&shape, pass.rows) <= LIGHT_HELD ? LIGHT_REGISTERS : HEAVY_REGISTERS;
+	if (shape.threads > device->max_group_size || !fits_registers(pass, &shape) ||
+	    pass_nanoseconds(pass, &shape, planes_least_turns(&shape)) >= best->nanoseconds)
+		return;
+	/* On a card a second plane saves little, and may cost a resident group. */
+	for (shape.planes = device->is_cpu ? 2 : 1; shape.planes > 0; shape.planes--) {
+		const double nanoseconds = pass_nanoseconds(pass, &shape, planes_pad(&shape, room));
+
+		if (planes_bytes(&shape) <= room && nanoseconds < best->nanoseconds)
+			*best = (struct offer){ shape, nanoseconds };
+	}
+}
+
+static void consider_radices(struct pass pass, unsigned a, unsigned b, unsigned c, struct offer *best)
+{
+	const unsigned paired_jobs = b * (pass.rows ? a : c);
+	unsigned warps = DIVIDE_UP(paired_jobs, WARP);
+
+	/* A strip's two columns go to adjacent butterflies of a row, and the runs of a column's tiles are equal. */
+	if (b * c % 2 != 0 || (!pass.rows && a > GREATEST_CARRYING_RADIX))
+		return;
+	consider(pass, (struct shape){ { a, b, c }, pass.device->is_cpu ? paired_jobs : warps * WARP, .teams = 1 },
+		 best);
+	while (warps < a && a % warps != 0)
+		warps++;
+	if (pass.device->nvidia_capability && a % warps == 0)
+		consider(pass, (struct shape){ { a, b, c }, warps * WARP, .teams = warps }, best);
+}
+
+static struct offer best_offer(struct pass pass, uint32_t length)
+{
 	struct offer best = { .nanoseconds = INFINITY };
 
-	for (const struct radix *a = radices; a < end; a++)
-		for (const struct radix *b = radices; b < end; b++)
-			for (const struct radix *c = radices; c < end && length % (a->radix * b->radix) == 0; c++) {
-				if (a->radix * b->radix * c->radix != length)
-					continue;
+	for (unsigned a = radix_after(0); a; a = radix_after(a))
+		for (unsigned b = radix_after(0); b; b = radix_after(b)) {
+			const unsigned c = length / (a * b);
 
-				const struct offer offer = price(demand, (const struct radix *[]){ a, b, c });
-
-				if (offer.nanoseconds < best.nanoseconds)
-					best = offer;
-			}
+			if (a * b * c == length && radix_after(c - 1) == c)
+				consider_radices(pass, a, b, c, &best);
+		}
 	return best;
 }
 
-static void choose_hand_over(const struct device_info *device, struct plan *plan)
+static void choose_segments(const struct device_info *device, struct plan *plan)
 {
 	const uint32_t strips = plan->words / 4 / shape_length(&plan->columns);
 
@@ -148,28 +128,24 @@ static void choose_hand_over(const struct device_info *device, struct plan *plan
 	while (strips >= 4 * device->compute_units && plan->segments < PLAN_MOST_SEGMENTS &&
 	       strips % (2 * plan->segments) == 0 && 2 * plan->segments <= strips / 32)
 		plan->segments *= 2;
-	if (plan->words >= UNCACHED_WORDS && plan->middle == 1)
-		plan->ahead = device->compute_units / 2;
 }
 
-double shapes_choose(const struct device_info *device, struct plan *plan)
+double shapes_choose(const struct device_info *device, size_t lanes, struct plan *plan)
 {
+	const struct pass column_pass = { device, plan, lanes, false }, row_pass = { device, plan, lanes, true };
 	double least = INFINITY;
 
 	/* Two more passes over memory never pay, so a middle is tried only if nothing fits without one. */
-	for (size_t m = 0; m <= ARRAY_LENGTH(radices) && !(m == 1 && least < INFINITY); m++) {
-		const unsigned middle = m ? radices[m - 1].radix : 1;
-
-		if (middle > GREATEST_MIDDLE)
-			break;
+	for (unsigned middle = 1; middle <= GREATEST_MIDDLE && !(middle == 2 && least < INFINITY);
+	     middle = radix_after(middle))
 		for (uint32_t column_length = 2; column_length <= GREATEST_LENGTH; column_length += 2) {
 			const uint32_t row_length = plan->words / (2 * middle * column_length);
 
 			if (2 * column_length * middle * row_length != plan->words || row_length > GREATEST_LENGTH)
 				continue;
 
-			const struct offer columns = best_offer((struct demand){ device, plan, false }, column_length);
-			const struct offer rows = best_offer((struct demand){ device, plan, true }, row_length);
+			const struct offer columns = best_offer(column_pass, column_length);
+			const struct offer rows = best_offer(row_pass, row_length);
 
 			if (columns.nanoseconds + rows.nanoseconds < least) {
 				least = columns.nanoseconds + rows.nanoseconds;
@@ -178,8 +154,10 @@ double shapes_choose(const struct device_info *device, struct plan *plan)
 				plan->rows = rows.shape;
 			}
 		}
-	}
-	if (least < INFINITY)
-		choose_hand_over(device, plan);
-	return least + (plan->middle > 1 ? MIDDLE_NANOSECONDS * plan->words / device->compute_units : 0);
+	if (least == INFINITY)
+		return least;
+	choose_segments(device, plan);
+	if (device->nvidia_capability && lanes * plan->words >= UNCACHED_WORDS && plan->middle == 1)
+		plan->ahead = device->compute_units * 3 / 4;
+	return least + middle_nanoseconds(row_pass);
 }

@@ -2,6 +2,6 @@
 #pragma once
 #include "square/plan.h"
 
-/* Sets the rest of a plan from its back end and length. Returns a rough time for a squaring in nanoseconds, good
- * for comparing plans, or INFINITY if nothing fits the device. */
-double shapes_choose(const struct device_info *device, struct plan *plan);
+/* Sets the rest of a plan from its back end and length. Returns a rough time for a squaring of all lanes in
+ * nanoseconds, good for comparing plans, or INFINITY if nothing fits the device. */
+double shapes_choose(const struct device_info *device, size_t lanes, struct plan *plan);

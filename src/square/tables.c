@@ -8,11 +8,9 @@ static void push_pair(table *out, uint64_t first, uint64_t second)
 	*vector_push(out) = second;
 }
 
-static void push_root(table *out, const struct field *field, uint64_t k, uint32_t n)
+static void push_complex(table *out, struct complex_bits z)
 {
-	const struct complex_bits root = field_root(field, k, n);
-
-	push_pair(out, root.x, root.y);
+	push_pair(out, z.x, z.y);
 }
 
 /* [i][f]: exp(-2 pi i * i * f / length). */
@@ -20,19 +18,38 @@ static void push_twiddles(table *out, const struct field *field, unsigned inputs
 {
 	for (unsigned i = 0; i < inputs; i++)
 		for (uint32_t f = 0; f < frequencies; f++)
-			push_root(out, field, i * f, length);
+			push_complex(out, field_root(field, i * f, length));
+}
+
+static int64_t phase_of(const struct field *field, uint64_t p, uint64_t word)
+{
+	return (field->words - p % field->words) * word % field->words;
+}
+
+/* by_a of struct transform. A column's has the weights of the exponent p, or with a sign of -1 their inverses; for rows
+ * the sign is 0. */
+static void push_by_a(table *out, const struct field *field, const struct shape *shape, uint64_t p, int sign)
+{
+	const unsigned a = shape->radices[0], b = shape->radices[1], c = shape->radices[2], first_digit = sign == 0;
+	const uint32_t length = shape_length(shape), row_words = field->words / length;
+
+	for (unsigned frequency = 0; frequency < a; frequency++)
+		for (unsigned stage = 1; stage < 3; stage++)
+			for (unsigned digit = first_digit; digit < (stage == 1 ? b : c); digit++) {
+				const uint32_t index = stage == 1 ? digit * c : digit;
+
+				push_complex(out, field_weighted_root(field, frequency * index, length,
+								      sign * phase_of(field, p, index * row_words)));
+			}
 }
 
 void table_twiddles(table *out, const struct field *field, const struct shape *shape, bool rows)
 {
-	const unsigned a = shape->radices[0], b = shape->radices[1], c = shape->radices[2];
+	const unsigned b = shape->radices[1], c = shape->radices[2];
 
-	for (unsigned k = 0; k < a * (b + c); k++) {
-		const unsigned frequency = rows ? k % a : k / (b + c), digit = rows ? k / a : k % (b + c);
-
-		push_root(out, field, frequency * (digit < b ? digit * c : digit - b), a * b * c);
-	}
 	push_twiddles(out, field, c, b, b * c);
+	if (rows)
+		push_by_a(out, field, shape, 0, 0);
 }
 
 void table_turns(table *out, const struct field *field, const struct plan *plan)
@@ -44,8 +61,8 @@ void table_turns(table *out, const struct field *field, const struct plan *plan)
 
 		for (int stage = 0; stage < 3; stage++) {
 			length *= plan->rows.radices[stage];
-			for (unsigned i = 0; i < plan->rows.radices[stage]; i++)
-				push_root(out, field, r * i, length);
+			for (unsigned i = stage > 0; i < plan->rows.radices[stage]; i++)
+				push_complex(out, field_root(field, r * i, length));
 		}
 	}
 }
@@ -57,32 +74,32 @@ void table_middle(table *out, const struct field *field, const struct plan *plan
 	push_twiddles(out, field, plan->middle, rows, rows * plan->middle);
 }
 
-static int64_t phase_of(const struct plan *plan, uint64_t p, uint64_t word)
+/* Words of the exact field have no units, so the phases of their places stay below the length, and wrap. */
+static void push_places(table *out, const struct field *field, uint64_t p, uint32_t chains, bool inverse)
 {
-	return (plan->words - p % plan->words) * word % plan->words;
-}
+	const int64_t words = field->words, chain_phase = phase_of(field, p, words / chains);
+	const int64_t wraps = field_wraps(field->backend);
 
-static void push_weight(table *out, struct weight_bits weight)
-{
-	push_pair(out, weight.forward, weight.inverse);
+	for (int64_t place = 0; place < 4 * chains; place++) {
+		const int64_t phase = wraps > 1 ? phase_of(field, p, place / 4 * (words / chains) + place % 4)
+						: place / 4 * chain_phase - place % 4 * (int64_t)p;
+
+		for (int64_t wrap = 0; wrap < wraps; wrap++)
+			*vector_push(out) = field_weight(field, phase - wrap * words, inverse, false);
+	}
 }
 
 void table_lane(table *out, const struct field *field, const struct plan *plan, uint64_t p)
 {
-	const int64_t chains = plan->columns.radices[0], chain_phase = phase_of(plan, p, plan->words / chains);
-	const uint32_t rows = shape_length(&plan->columns), row_words = plan->words / rows;
+	const uint32_t chains = plan->columns.radices[0], row_words = plan->words / shape_length(&plan->columns);
 
 	push_pair(out, ((u128)p << 64) / plan->words, ((u128)p << POSITION_POINT) / plan->words);
-	push_pair(out, -(((u128)chain_phase << POSITION_POINT) / plan->words), 0);
-	for (int inverse = 0; inverse < 2; inverse++)
-		for (int64_t i = 0; i < 4 * chains; i++) {
-			const struct weight_bits weight =
-				field_weight(field, i / 4 * chain_phase - i % 4 * (int64_t)p, false);
-
-			*vector_push(out) = inverse ? weight.inverse : weight.forward;
-		}
-	for (uint32_t row = 0; row < rows / chains; row++)
-		push_weight(out, field_weight(field, phase_of(plan, p, row * row_words), false));
+	push_pair(out, -(((u128)phase_of(field, p, plan->words / chains) << POSITION_POINT) / plan->words), 0);
+	push_by_a(out, field, &plan->columns, p, 1);
+	push_by_a(out, field, &plan->columns, p, -1);
+	push_places(out, field, p, chains, false);
+	push_places(out, field, p, chains, true);
 	for (uint32_t word = 0; word < row_words; word += 4)
-		push_weight(out, field_weight(field, phase_of(plan, p, word), true));
+		push_pair(out, field_weight(field, phase_of(field, p, word), false, true),
+			  field_weight(field, phase_of(field, p, word), true, true));
 }

@@ -1,5 +1,6 @@
-/* The kernels in the forms that cards get, whatever the test device is: every radix, spare work items, one plane,
- * the middle passes, and the fused column pass. Each runs at the least and the greatest exponent of its length. */
+/* The kernels in the forms that cards get, whatever the test device is: every radix, spare work items, teams, one
+ * plane, the middle passes, and the fused column pass. Each runs at the least and the greatest exponent of its length.
+ */
 #include "gpu/buffer.h"
 #include "gpu/stream.h"
 #include "square/oracle.h"
@@ -7,17 +8,18 @@
 static const struct form {
 	enum backend backend;
 	unsigned columns[3], middle, rows[3];
-	unsigned spare_threads, segments, ahead;
+	struct crew crew;
+	unsigned segments, ahead;
 	size_t lanes;
 } forms[] = {
 	/* These two are small enough for Oclgrind. */
-	{ BACKEND_FP64, { 2, 3, 2 }, 2, { 2, 2, 2 }, 1, .ahead = 1, .lanes = 2 },
+	{ BACKEND_FP64, { 2, 3, 2 }, 2, { 2, 2, 2 }, { 1, 2 }, .ahead = 1, .lanes = 2 },
 	{ BACKEND_INTEGER, { 2, 2, 2 }, 1, { 3, 2, 2 }, .lanes = 1 },
 
-	{ BACKEND_FP64, { 3, 5, 4 }, 3, { 7, 2, 4 }, 3, .segments = 4, .ahead = 3, .lanes = 2 },
+	{ BACKEND_FP64, { 3, 5, 4 }, 3, { 7, 2, 4 }, { 3 }, .segments = 4, .ahead = 3, .lanes = 2 },
 	{ BACKEND_INTEGER, { 4, 7, 2 }, 5, { 9, 2, 4 }, .segments = 1, .lanes = 1 },
 	/* Its tripled carries need two parcels. */
-	{ BACKEND_FP64, { 2, 15, 16 }, 1, { 8, 12, 4 }, .segments = 2, .lanes = 1 },
+	{ BACKEND_FP64, { 2, 15, 16 }, 1, { 8, 12, 4 }, { .teams = 2 }, .segments = 2, .ahead = 20, .lanes = 1 },
 	{ BACKEND_FP64, { 2, 2, 2 }, 18, { 2, 2, 2 }, .lanes = 1 },
 };
 
@@ -50,7 +52,7 @@ static void check_form(const struct form *form, unsigned rounds)
 	struct gpu *gpu = test_gpu_with_limits(limits);
 	const struct device_info *device = gpu_device(gpu);
 
-	forced_plan = plan_of(form->backend, form->columns, form->middle, form->rows, form->spare_threads);
+	forced_plan = plan_of(form->backend, form->columns, form->middle, form->rows, form->crew);
 	forced_plan.ahead = form->ahead;
 	/* PoCL also starts groups in order and keeps them running. */
 	if (device->nvidia_capability || device->is_cpu)

@@ -30,6 +30,15 @@ START_TEST(lanes_agree_with_division)
 }
 END_TEST
 
+/* Each goes to the host and back on its own. */
+START_TEST(large_lanes_agree_with_division)
+{
+	const uint64_t exponents[] = { 600011, 640007, 660001 };
+
+	check_against_oracle(test_gpu(), BACKEND_FP64, exponents, ARRAY_LENGTH(exponents), test_rounds(10));
+}
+END_TEST
+
 START_TEST(published_residues_match)
 {
 	const uint64_t exponents[] = { 9941, 10007 };
@@ -132,7 +141,7 @@ START_TEST(a_length_outside_its_bounds_is_refused)
 				       length_greatest_exponent(BACKEND_FP64, 128) + 1 };
 	struct machine *machine;
 
-	forced_plan = plan_of(BACKEND_FP64, (unsigned[]){ 2, 2, 2 }, 1, (unsigned[]){ 2, 2, 2 }, 0);
+	forced_plan = plan_of(BACKEND_FP64, (unsigned[]){ 2, 2, 2 }, 1, (unsigned[]){ 2, 2, 2 }, (struct crew){ 0 });
 	ck_assert_int_eq(machine_open(test_gpu(), BACKEND_FP64, &exponents[1], 1, 1, &machine), -EDOM);
 	machine = open_one(BACKEND_FP64, exponents[0]);
 	ck_assert_int_eq(machine_info(machine).backend, BACKEND_GMP);
@@ -199,6 +208,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tests, gmp_agrees_with_division_from_p_2_up);
 	tcase_add_loop_test(tests, lanes_agree_with_division, 0, ARRAY_LENGTH(backends));
+	tcase_add_test(tests, large_lanes_agree_with_division);
 	tcase_add_loop_test(tests, published_residues_match, 0, ARRAY_LENGTH(backends));
 	tcase_add_loop_test(tests, too_large_a_product_is_reported_and_a_longer_transform_takes_it, 1,
 			    ARRAY_LENGTH(backends));

@@ -1,6 +1,7 @@
 #include "square/oracle.h"
 
 #include "gpu/program.h"
+#include "square/planes.h"
 
 enum {
 	REGISTERS = 3,
@@ -14,11 +15,11 @@ const char *forced_options;
 typeof(plan_choose) __real_plan_choose, __wrap_plan_choose;
 typeof(program_lease) __real_program_lease, __wrap_program_lease;
 
-int __wrap_plan_choose(const struct device_info *device, enum backend backend, uint64_t p, uint32_t longer_than,
-		       struct plan *ret)
+int __wrap_plan_choose(const struct device_info *device, enum backend backend, uint64_t p, size_t lanes,
+		       uint32_t longer_than, struct plan *ret)
 {
 	if (forced_plan.words == 0)
-		return __real_plan_choose(device, backend, p, longer_than, ret);
+		return __real_plan_choose(device, backend, p, lanes, longer_than, ret);
 	*ret = forced_plan;
 	return 0;
 }
@@ -36,13 +37,28 @@ int __wrap_program_lease(struct gpu *gpu, struct program_recipe recipe, struct p
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
+static struct shape shape_of(const unsigned radices[3], bool rows, struct crew crew)
+{
+	const unsigned threads = radices[1] * radices[rows ? 0 : 2] + crew.spare_threads, teams = MAX(crew.teams, 1);
+	struct shape shape = {
+		.radices = { radices[0], radices[1], radices[2] },
+		.threads = DIVIDE_UP(threads, teams) * teams,
+		.planes = 1,
+		.teams = teams,
+		.registers = 128,
+	};
+
+	planes_pad(&shape, INT64_MAX);
+	return shape;
+}
+
 struct plan plan_of(enum backend backend, const unsigned columns[3], unsigned middle, const unsigned rows[3],
-		    unsigned spare_threads)
+		    struct crew crew)
 {
 	struct plan plan = {
 		.backend = backend,
-		.columns = { { columns[0], columns[1], columns[2] }, columns[1] * columns[2] + spare_threads, 1, 128 },
-		.rows = { { rows[0], rows[1], rows[2] }, rows[0] * rows[1] + spare_threads, 1, 128 },
+		.columns = shape_of(columns, false, crew),
+		.rows = shape_of(rows, true, crew),
 		.middle = middle,
 	};
 

@@ -20,6 +20,11 @@ void assert_lane(struct machine *machine, unsigned reg, size_t lane, uint64_t p,
 void check_against_oracle(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t lanes,
 			  unsigned rounds);
 
-/* A plan for the test device. Its threads are the fewest that the radices allow, plus spare_threads. */
+/* A group has the fewest work items that its radices allow, plus the spare ones, plus what makes its teams equal. */
+struct crew {
+	unsigned spare_threads, teams;
+};
+
+/* A plan for the test device. */
 struct plan plan_of(enum backend backend, const unsigned columns[3], unsigned middle, const unsigned rows[3],
-		    unsigned spare_threads);
+		    struct crew crew);

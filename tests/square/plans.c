@@ -35,18 +35,18 @@ START_TEST(every_exponent_has_a_plan)
 	for (enum backend backend = device->has_fp64 ? BACKEND_FP64 : BACKEND_INTEGER; backend <= BACKEND_INTEGER;
 	     backend++)
 		for (uint64_t p = length_least_exponent(length_after(0)); p <= MACHINE_MAX_EXPONENT;) {
-			ck_ok(plan_choose(device, backend, p, 0, &plan));
+			ck_ok(plan_choose(device, backend, p, 1, 0, &plan));
 			assert_fits(device, &plan, p);
 			p = length_greatest_exponent(backend, plan.words) + 1;
 		}
 	if (!device->has_fp64)
-		ck_assert_int_eq(plan_choose(device, BACKEND_FP64, 1000003, 0, &plan), -ENOTSUP);
+		ck_assert_int_eq(plan_choose(device, BACKEND_FP64, 1000003, 1, 0, &plan), -ENOTSUP);
 }
 END_TEST
 
 START_TEST(lengths_are_close_where_tests_take_hours)
 {
-	for (uint32_t words = 1 << 20; words < 80 << 20; words = length_after(words))
+	for (uint32_t words = 1 << 18; words < 80 << 20; words = length_after(words))
 		ck_assert_double_le((double)length_after(words) / words, 1.072);
 }
 END_TEST
@@ -56,7 +56,7 @@ START_TEST(record_sizes_take_two_passes)
 	struct plan plan;
 
 	for (uint64_t p = 60000000; p <= 170000000; p += 1000000) {
-		ck_ok(plan_choose(&devices[0], BACKEND_FP64, p, 0, &plan));
+		ck_ok(plan_choose(&devices[0], BACKEND_FP64, p, 1, 0, &plan));
 		ck_assert_msg(plan.middle == 1 && plan.segments > 0, "p = %lu", p);
 	}
 }
@@ -66,13 +66,13 @@ START_TEST(lanes_lie_within_the_bounds_of_their_length)
 {
 	struct plan plan;
 
-	for (uint64_t first = length_least_exponent(length_after(0)); first < 2000000; first += first / 50) {
+	for (uint64_t first = length_least_exponent(length_after(0)); first < 4000000; first += first / 50) {
 		uint64_t pair[] = { first, 3 * first };
 
 		while (pair[1] > first && machine_lanes(test_gpu(), BACKEND_FP64, pair, 2) < 2)
 			pair[1] -= DIVIDE_UP(first, 1000);
 		for (enum backend backend = BACKEND_FP64; backend <= BACKEND_INTEGER; backend++) {
-			ck_ok(plan_choose(&devices[0], backend, MAX(first, pair[1]), 0, &plan));
+			ck_ok(plan_choose(&devices[0], backend, MAX(first, pair[1]), 1, 0, &plan));
 			assert_fits(&devices[0], &plan, first);
 		}
 	}
