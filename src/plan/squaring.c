@@ -11,11 +11,10 @@
 #include "primality/proof.h"
 #include "primality/prp.h"
 #include "square/host.h"
+#include "square/machine.h"
 
 #define GCD_SQUARINGS 50.0 /* a Jacobi symbol takes as long */
 #define HAND_OVER_SECONDS 2.0
-#define LANE_EXPONENT_MAX 1e6
-#define LANE_EXPONENT_SUM_MAX 5e7
 
 static double prp_seconds(const struct task_item *item)
 {
@@ -52,10 +51,9 @@ static double gcd_seconds(const struct task_item *item)
 	return GCD_SQUARINGS * host_squaring_seconds(item->exponent);
 }
 
-/* Alone, a small exponent leaves most of a card idle. */
 static bool fits_in_a_lane(const struct task_item *item, double exponent_sum)
 {
-	return item->exponent <= LANE_EXPONENT_MAX && exponent_sum + item->exponent <= LANE_EXPONENT_SUM_MAX;
+	return item->exponent <= MACHINE_GREATEST_SHARED && exponent_sum + item->exponent <= MACHINE_SHARED_BITS;
 }
 
 #define ON_MACHINE .rate_unit = "iterations/s", .rate_scale = 1, .gpu_speedup = 2500, .core_speedup = 3

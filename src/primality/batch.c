@@ -184,9 +184,9 @@ static bool hands_over(const struct task_item *item)
 	return json_is_true(json_object_get(item->options, "hand-over"));
 }
 
-static bool can_share(const struct algorithm *algorithm, const struct task_item *item)
+static bool can_share(const struct algorithm *algorithm, const struct task_item *item, size_t lane)
 {
-	return algorithm->shares && algorithm->shares(item) && !hands_over(item) && !is_host_only(item);
+	return algorithm->shares && algorithm->shares(item, lane) && !hands_over(item) && !is_host_only(item);
 }
 
 static size_t next_lanes(const struct batch *batch)
@@ -196,7 +196,7 @@ static size_t next_lanes(const struct batch *batch)
 					     batch->exponents + batch->begun, batch->count - batch->begun);
 	size_t lanes = 0;
 
-	while (lanes < allowed && can_share(batch->algorithm, &items[lanes]))
+	while (lanes < allowed && can_share(batch->algorithm, &items[lanes], lanes))
 		lanes++;
 	return MAX(lanes, 1);
 }
@@ -332,10 +332,10 @@ int batch_step(void *task)
 static int save_group(struct batch *batch, struct member *member)
 {
 	struct group *group = &member->group;
+	const bool too_soon = group->lanes > 1 && monotonic_seconds() - member->saved_at < LANES_SAVE_SECONDS;
 	int rc = 0;
 
-	if (!batch->algorithm->save ||
-	    (group->lanes > 1 && monotonic_seconds() - member->saved_at < LANES_SAVE_SECONDS))
+	if (!batch->algorithm->save || (too_soon && !group->wants_checkpoint))
 		return 0;
 	if (member->loaded)
 		rc = recover(member, batch->algorithm->secure(group));

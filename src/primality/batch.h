@@ -40,8 +40,8 @@ enum need {
 };
 
 struct algorithm {
-	/* Whether the item may be one lane of many. NULL for never. */
-	bool (*shares)(const struct task_item *item);
+	/* Whether the item may be that lane of many. NULL for never. */
+	bool (*shares)(const struct task_item *item, size_t lane);
 	/* About how many squarings the item has left. */
 	double (*squarings)(const struct task_item *item);
 

@@ -156,29 +156,67 @@ static int begin_block(struct chain *chain, uint64_t position)
 	return machine_multiply(chain->group->machine, PRODUCT, X);
 }
 
-/* Does up to limit squarings, within one block. Returns how many. */
-static int run_piece(struct chain *chain, uint32_t limit)
+/* How much of the current block a lane has done. Lanes with short blocks wait for the others. */
+static uint32_t offset_of(const struct chain *chain, size_t lane)
+{
+	return MIN(chain->stretch->offset, chain->stretch->lengths[lane]);
+}
+
+static uint64_t position_of(const struct chain *chain, size_t lane)
+{
+	const struct stretch *stretch = chain->stretch;
+
+	return chain->lanes[lane].position + (uint64_t)stretch->blocks_done * stretch->lengths[lane] +
+	       offset_of(chain, lane);
+}
+
+/* Squarings until a lane's watcher wants to see it; UINT32_MAX if not in this block. */
+static uint32_t until_watched(const struct chain *chain, size_t lane)
+{
+	const struct chain_watcher *watcher = &chain->lanes[lane].watcher;
+	const uint64_t position = position_of(chain, lane);
+	const uint32_t left = chain->stretch->lengths[lane] - offset_of(chain, lane);
+	const uint64_t distance =
+		watcher->next && left > 0 ? watcher->next(watcher->context, position) - position : UINT64_MAX;
+
+	return distance <= left ? distance : UINT32_MAX;
+}
+
+static int show_lanes(const struct chain *chain, uint32_t count)
+{
+	int rc = 0;
+
+	for (size_t lane = 0; lane < chain->group->lanes && rc == 0; lane++) {
+		const struct chain_watcher *watcher = &chain->lanes[lane].watcher;
+		mpz_ptr value = chain->stretch->candidates[lane];
+
+		if (until_watched(chain, lane) != count)
+			continue;
+		rc = machine_store(chain->group->machine, X, lane, value);
+		if (rc == 0)
+			watcher->see(watcher->context, position_of(chain, lane) + count, value);
+	}
+	return rc;
+}
+
+/* Does up to count squarings, within one block. Returns how many. */
+static int run_piece(struct chain *chain, uint32_t count)
 {
 	struct stretch *stretch = chain->stretch;
-	const struct chain_watcher *watcher = &chain->watcher;
-	const uint64_t position =
-		chain->lanes[0].position + (uint64_t)stretch->blocks_done * stretch->longest + stretch->offset;
-	const uint64_t stop = watcher->next ? watcher->next(watcher->context, position) : UINT64_MAX;
-	const uint32_t count = MIN(MIN(limit, stretch->longest - stretch->offset), stop - position);
+	const uint64_t position = position_of(chain, 0);
 	int rc = stretch->offset == 0 ? begin_block(chain, position) : 0;
 
+	count = MIN(count, stretch->longest - stretch->offset);
+	for (size_t lane = 0; lane < chain->group->lanes; lane++)
+		count = MIN(count, until_watched(chain, lane));
 	for (size_t lane = 0; lane < chain->group->lanes; lane++) {
-		stretch->counts[lane] = MIN(count, MAX(stretch->lengths[lane], stretch->offset) - stretch->offset);
+		stretch->counts[lane] = MIN(count, stretch->lengths[lane] - offset_of(chain, lane));
 		chain->group->squarings += stretch->counts[lane];
 	}
 	if (chain->exponent)
 		take_digits(chain, position, count);
 	rc = rc ?: raise_register(chain, X, stretch->counts, stretch->digits);
-	if (rc == 0 && position + count == stop) {
-		rc = machine_store(chain->group->machine, X, 0, stretch->candidates[0]);
-		if (rc == 0)
-			watcher->see(watcher->context, stop, stretch->candidates[0]);
-	}
+	rc = rc ?: show_lanes(chain, count);
 	stretch->offset = (stretch->offset + count) % stretch->longest;
 	stretch->blocks_done += stretch->offset == 0;
 	return rc < 0 ? rc : (int)count;

@@ -11,24 +11,24 @@
 #pragma once
 #include "primality/batch.h"
 
-struct chain_lane {
-	mpz_t value; /* the last good one; not 0, except mod M2 */
-	uint64_t position, end;
-};
-
-/* Shows a chain of one lane at chosen positions. What it sees is not yet checked, and is shown again after an error. */
+/* Shows a lane at chosen positions. What it sees is not yet checked, and is shown again after an error. */
 struct chain_watcher {
 	uint64_t (*next)(void *context, uint64_t position); /* the first chosen one above position, or UINT64_MAX */
 	void (*see)(void *context, uint64_t position, mpz_t value); /* may take the value away */
 	void *context;
 };
 
-/* The owner sets the lanes, and any of the next three members, before chain_load(). */
+struct chain_lane {
+	mpz_t value; /* the last good one; not 0, except mod M2 */
+	uint64_t position, end;
+	struct chain_watcher watcher; /* optional */
+};
+
+/* The owner sets the lanes, and any of the next two members, before chain_load(). */
 struct chain {
 	struct chain_lane *lanes;
 	mpz_srcptr exponent; /* of `end` bits, for one lane; NULL for plain squarings */
 	mpz_srcptr base;     /* b; NULL for 3 */
-	struct chain_watcher watcher;
 
 	struct group *group;
 	struct stretch *stretch;

@@ -380,9 +380,10 @@ static void ll_close(struct group *group)
 	free(ll);
 }
 
-static bool ll_shares(const struct task_item *item)
+static bool ll_shares(const struct task_item *item, size_t lane)
 {
 	(void)item;
+	(void)lane;
 	return true;
 }
 
@@ -405,8 +406,8 @@ static int ll_start(const struct task_context *context, const struct task_item *
 
 static int ll_self_test(const struct task_context *context)
 {
-	return batch_self_test(&ll_algorithm, context, 216091, "{\"iterations\": 300}",
-			       "{\"res64\": \"B9C043F09CDB6B76\"}");
+	return batch_self_test(&ll_algorithm, context, 756839, "{\"iterations\": 300}",
+			       "{\"res64\": \"38C5A284D77D3DE9\"}");
 }
 
 const struct task_kind ll_task = { .name = "ll", .self_test = ll_self_test, .start = ll_start, BATCH_OPERATIONS };

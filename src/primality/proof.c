@@ -106,7 +106,7 @@ static int proving_poll(struct group *group, double seconds)
 	const int need = verdict_of(group) ? follow_attempt(group) : fail(-ENOENT, "its verdict is lost");
 
 	(void)seconds;
-	if (need == NEED_DEVICE)
+	if (need == NEED_DEVICE || disk_is_full(need))
 		return need;
 	if (need < 0)
 		log_about((struct log_subject){ p }, LOG_WARNING, "M%" PRIu64 " has no proof: %s", p, failure_text());

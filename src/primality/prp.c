@@ -5,9 +5,12 @@
 #include "primality/points.h"
 #include "primality/residue.h"
 
+/* Each proof in the making has a file of its own, and stops all lanes at its points. */
+enum { PROVING_LANES_MAX = 64 };
+
 struct prp {
 	struct chain chain;
-	struct points_writer points;
+	struct points_writer *points; /* per lane */
 	struct background *judging;
 };
 
@@ -81,7 +84,7 @@ static struct background *start_judging(const struct group *group, const struct 
 }
 
 /* The verdict is stored now, whatever becomes of the proof, whose outcome will replace it. */
-static void finish_lane(struct group *group, size_t lane, json_t *outcome)
+static int finish_lane(struct group *group, size_t lane, json_t *outcome)
 {
 	struct checkpoint *checkpoint = &group->checkpoints[lane];
 
@@ -90,8 +93,21 @@ static void finish_lane(struct group *group, size_t lane, json_t *outcome)
 	group_report_outcome(group, lane, json_incref(outcome));
 	checkpoint_forget(checkpoint);
 	json_object_set_new(checkpoint->state, "judged", json_true());
-	if (!json_object_get(checkpoint->state, "points") || checkpoint_commit(checkpoint, 1, group->report) < 0)
-		report_state(group->report, checkpoint->p, NULL);
+	if (json_object_get(checkpoint->state, "points"))
+		return checkpoint_commit(checkpoint, 1, group->report);
+	report_state(group->report, checkpoint->p, NULL);
+	return 0;
+}
+
+/* No checkpoint or verdict may pass a point that is not on disk. Waits for every lane, even after a failure. */
+static int flush_points(const struct group *group)
+{
+	const struct prp *prp = group->run;
+	int rc = 0;
+
+	for (size_t lane = 0; lane < group->lanes; lane++)
+		rc = points_flush(&prp->points[lane]) ?: rc;
+	return rc;
 }
 
 static int prp_poll(struct group *group, double seconds)
@@ -106,40 +122,56 @@ static int prp_poll(struct group *group, double seconds)
 
 	if (!list)
 		return NEED_HOST;
-	points_flush(&prp->points);
-	for (size_t lane = 0; lane < group->lanes; lane++)
-		finish_lane(group, lane, list->items[lane].outcome);
-	return NEED_NOTHING;
+
+	int rc = flush_points(group);
+
+	for (size_t lane = 0; lane < group->lanes && rc == 0; lane++)
+		rc = finish_lane(group, lane, list->items[lane].outcome);
+	return rc ?: NEED_NOTHING;
 }
 
-static bool prp_shares(const struct task_item *item)
+static bool saves_points(const struct task_item *item)
 {
-	return json_count_at(item->options, "proof") == 0 && !json_object_get(item->state, "points");
+	return json_count_at(item->options, "proof") > 0 || json_object_get(item->state, "points");
+}
+
+static bool prp_shares(const struct task_item *item, size_t lane)
+{
+	return lane < PROVING_LANES_MAX || !saves_points(item);
+}
+
+/* A new run reserves the room for its points. */
+static int begin_points(struct group *group, size_t lane)
+{
+	struct prp *prp = group->run;
+	struct checkpoint *checkpoint = &group->checkpoints[lane];
+
+	prp->points[lane].checkpoint = checkpoint;
+	prp->chain.lanes[lane].watcher = points_watcher(&prp->points[lane]);
+	if (prp->chain.lanes[lane].position > 0 || json_object_get(checkpoint->state, "points"))
+		return 0;
+	/* A file that no stored state names would hold the budget for nothing. */
+	group->wants_checkpoint = true;
+	return points_reserve(checkpoint, json_count_at(group->items[lane].options, "proof"),
+			      group->context->proof_disk_bytes);
 }
 
 static int prp_open(struct group *group)
 {
 	struct prp *prp = group->run = xcalloc(1, sizeof(*prp));
-	const unsigned power = json_count_at(group->items->options, "proof");
 
+	prp->points = xcalloc(group->lanes, sizeof(*prp->points));
 	chain_open(&prp->chain, group);
 	for (size_t lane = 0; lane < group->lanes; lane++) {
 		mpz_set_ui(prp->chain.lanes[lane].value, 3);
 		prp->chain.lanes[lane].end = last_iteration(&group->items[lane]);
 	}
-	if (!prp_shares(group->items)) {
-		prp->points.checkpoint = group->checkpoints;
-		prp->chain.watcher = points_watcher(&prp->points);
-	}
 
-	const int rc = chain_restore(&prp->chain);
+	int rc = chain_restore(&prp->chain);
 
-	if (rc == 0 && power > 0 && prp->chain.lanes->position == 0 &&
-	    !json_object_get(group->checkpoints->state, "points")) {
-		points_reserve(group->checkpoints, power, group->context->proof_disk_bytes);
-		group->wants_checkpoint =
-			true; /* A file that no stored state names would hold the budget for nothing. */
-	}
+	for (size_t lane = 0; lane < group->lanes && rc == 0; lane++)
+		if (saves_points(&group->items[lane]))
+			rc = begin_points(group, lane);
 	return rc;
 }
 
@@ -147,9 +179,10 @@ static void prp_close(struct group *group)
 {
 	struct prp *prp = group->run;
 
-	points_flush(&prp->points);
+	flush_points(group);
 	background_drop(prp->judging);
 	chain_close(&prp->chain);
+	free(prp->points);
 	free(prp);
 }
 
@@ -170,10 +203,7 @@ static int prp_secure(struct group *group)
 
 static int prp_save(struct group *group)
 {
-	struct prp *prp = group->run;
-
-	points_flush(&prp->points);
-	return chain_save(&prp->chain);
+	return flush_points(group) ?: chain_save(&((struct prp *)group->run)->chain);
 }
 
 static const struct algorithm prp_algorithm = {
@@ -195,8 +225,8 @@ static int prp_start(const struct task_context *context, const struct task_item 
 
 static int prp_self_test(const struct task_context *context)
 {
-	return batch_self_test(&prp_algorithm, context, 216091, "{\"iterations\": 300}",
-			       "{\"res64\": \"6D8ACA46836AA2A5\"}");
+	return batch_self_test(&prp_algorithm, context, 756839, "{\"iterations\": 300}",
+			       "{\"res64\": \"F44B3BA6FA735D78\"}");
 }
 
 const struct task_kind prp_task = { .name = "prp", .self_test = prp_self_test, .start = prp_start, BATCH_OPERATIONS };

@@ -12,8 +12,9 @@
 enum {
 	HOST_LANES = 64,
 	HOST_GREATEST_SHARED = 20000,
-	DEVICE_GREATEST_SHARED = 1000000,
-	CARD_SHARED_BITS = 80000000, /* fills a large card, and fits its cache */
+	/* A lane this much below the largest wastes less on the longer transform than launches of its own would cost.
+	 */
+	GREATEST_SPREAD = 3000000,
 	CPU_SHARED_BITS = 4000000,
 };
 
@@ -36,21 +37,22 @@ static uint64_t greatest_partner(uint64_t p)
 
 	while (length_after(words) && length_least_exponent(length_after(words)) <= p)
 		words = length_after(words);
-	return MIN(2 * p, length_greatest_exponent(BACKEND_FP64, words));
+	return MIN(p + MIN(p, GREATEST_SPREAD), length_greatest_exponent(BACKEND_FP64, words));
 }
 
 size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t count)
 {
-	uint64_t greatest = HOST_GREATEST_SHARED;
+	uint64_t greatest = HOST_GREATEST_SHARED, bits = UINT64_MAX;
 	size_t most = HOST_LANES, lanes = 1;
 
 	if (gpu && backend != BACKEND_GMP && exponents[0] < least_transform_exponent()) {
 		greatest = least_transform_exponent() - 1;
 	} else if (gpu && backend != BACKEND_GMP && (backend != BACKEND_AUTO || !gpu_device(gpu)->is_cpu)) {
-		greatest = MIN(greatest_partner(exponents[0]), DEVICE_GREATEST_SHARED);
-		most = (gpu_device(gpu)->is_cpu ? CPU_SHARED_BITS : CARD_SHARED_BITS) / greatest;
+		greatest = MIN(greatest_partner(exponents[0]), MACHINE_GREATEST_SHARED);
+		bits = gpu_device(gpu)->is_cpu ? CPU_SHARED_BITS : MACHINE_SHARED_BITS;
+		most = count;
 	}
-	while (lanes < MIN(count, most) && exponents[lanes] <= greatest)
+	while (lanes < MIN(count, most) && exponents[lanes] <= greatest && (lanes + 1) * exponents[lanes] <= bits)
 		lanes++;
 	return lanes;
 }

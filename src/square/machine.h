@@ -21,6 +21,10 @@
 /* The largest exponent that every back end takes. */
 #define MACHINE_MAX_EXPONENT UINT64_C(1400000000)
 
+/* Alone, an exponent up to this size leaves much of a large card idle. Lanes of so many bits in all fill it. */
+#define MACHINE_GREATEST_SHARED UINT64_C(26000000)
+#define MACHINE_SHARED_BITS UINT64_C(80000000)
+
 struct gpu;
 struct machine;
 
@@ -57,7 +61,7 @@ struct machine_info machine_info(const struct machine *machine);
 int machine_load(struct machine *machine, unsigned reg, size_t lane, const mpz_t value);
 
 /* Waits, and sets the initialised value to one lane of a register, in 0 <= value < 2^p - 1. Going through all the
- * lanes of a register, here or in machine_load(), costs one transfer. Compare residues by storing them. */
+ * small lanes of a register, here or in machine_load(), costs one transfer. Compare residues by storing them. */
 int machine_store(struct machine *machine, unsigned reg, size_t lane, mpz_t value);
 
 /* Waits for all queued work and checks its round-off. */

@@ -12,14 +12,17 @@
 enum {
 	/* Squarings in a slice. NVIDIA's driver spins a core while about a thousand launches are queued. */
 	MOST_STEP_ROWS = 192,
-	MOST_STEPS = 256 << 10, /* over all lanes */
+	MOST_STEPS = 256 << 10,      /* over all lanes */
+	LARGE_LANE_WORDS = 32 << 10, /* from here on, a lane is worth a transfer of its own */
 };
 
 #define SLOWEST_WORDS_PER_SECOND 2e7
 
-/* A register's copy on the host, which lasts until the next operation so that its lanes share one transfer. */
+/* A copy on the host of a register's lanes, or of one large lane. It lasts until the next operation, so that small
+ * lanes share one transfer. */
 struct mirror {
 	char *bytes;
+	size_t offset, size; /* in the register */
 	bool changed;
 };
 
@@ -85,21 +88,28 @@ static struct machine_info transform_info(const struct engine *engine)
 	};
 }
 
-/* The part of a register that holds words: the last lane's room for a transform is left out. */
-static size_t mirror_bytes(const struct transform_engine *self)
+static bool lanes_travel_alone(const struct transform_engine *self)
 {
-	return register_bytes(self) - passes_lane_bytes(&self->plan) + words_bytes(&self->plan);
+	return self->layout.lanes == 1 || self->plan.words >= LARGE_LANE_WORDS;
 }
 
-static int mirror_open(struct transform_engine *self, unsigned reg, bool needs_contents)
+/* Lends the lane's words through *ret. */
+static int mirror_open(struct transform_engine *self, unsigned reg, size_t lane, bool needs_contents, char **ret)
 {
+	const size_t lane_bytes = passes_lane_bytes(&self->plan);
 	struct mirror *mirror = &self->mirrors[reg];
+	int rc = 0;
 
-	if (mirror->bytes)
-		return 0;
-	mirror->bytes = xcalloc(1, mirror_bytes(self));
-	return needs_contents ? stream_read(self->stream, self->registers[reg], 0, mirror_bytes(self), mirror->bytes)
-			      : 0;
+	if (!mirror->bytes) {
+		mirror->offset = lanes_travel_alone(self) ? lane * lane_bytes : 0;
+		mirror->size = lanes_travel_alone(self) ? words_bytes(&self->plan) : register_bytes(self);
+		mirror->bytes = xcalloc(1, mirror->size);
+		if (needs_contents || !lanes_travel_alone(self))
+			rc = stream_read(self->stream, self->registers[reg], mirror->offset, mirror->size,
+					 mirror->bytes);
+	}
+	*ret = mirror->bytes + (lane * lane_bytes - mirror->offset);
+	return rc;
 }
 
 static int mirrors_close(struct transform_engine *self)
@@ -110,17 +120,17 @@ static int mirrors_close(struct transform_engine *self)
 		struct mirror *mirror = &self->mirrors[reg];
 
 		if (rc == 0 && mirror->changed)
-			rc = stream_write_now(self->stream, self->registers[reg], 0, mirror_bytes(self), mirror->bytes);
+			rc = stream_write_now(self->stream, self->registers[reg], mirror->offset, mirror->size,
+					      mirror->bytes);
 		free(mirror->bytes);
 		*mirror = (struct mirror){ 0 };
 	}
 	return rc;
 }
 
-/* A single lane has nothing to share, and may be large. */
 static int mirrors_release(struct transform_engine *self)
 {
-	return self->layout.lanes == 1 ? mirrors_close(self) : 0;
+	return lanes_travel_alone(self) ? mirrors_close(self) : 0;
 }
 
 static int transform_finish(struct engine *engine)
@@ -145,12 +155,12 @@ static int transform_finish(struct engine *engine)
 static int transform_load(struct engine *engine, unsigned reg, size_t lane, const mpz_t value)
 {
 	struct transform_engine *self = self_of(engine);
-	const int rc = mirror_open(self, reg, self->layout.lanes > 1);
+	char *words;
+	const int rc = mirror_open(self, reg, lane, false, &words);
 
 	if (rc < 0)
 		return rc;
-	words_from_number(&self->plan, self->layout.exponents[lane], value,
-			  self->mirrors[reg].bytes + lane * passes_lane_bytes(&self->plan));
+	words_from_number(&self->plan, self->layout.exponents[lane], value, words);
 	self->mirrors[reg].changed = true;
 	return mirrors_release(self);
 }
@@ -158,14 +168,14 @@ static int transform_load(struct engine *engine, unsigned reg, size_t lane, cons
 static int transform_store(struct engine *engine, unsigned reg, size_t lane, mpz_t value)
 {
 	struct transform_engine *self = self_of(engine);
+	char *words = NULL;
 	int rc = transform_finish(engine);
 
 	if (rc == 0)
-		rc = mirror_open(self, reg, true);
+		rc = mirror_open(self, reg, lane, true, &words);
 	if (rc < 0)
 		return rc;
-	words_to_number(&self->plan, self->layout.exponents[lane],
-			self->mirrors[reg].bytes + lane * passes_lane_bytes(&self->plan), value);
+	words_to_number(&self->plan, self->layout.exponents[lane], words, value);
 	return mirrors_release(self);
 }
 

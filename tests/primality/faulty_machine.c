@@ -29,6 +29,7 @@ int __wrap_machine_open(struct gpu *gpu, enum backend backend, const uint64_t *e
 			unsigned registers, struct machine **ret)
 {
 	shape = (typeof(shape)){ lanes, exponents[lanes - 1], registers };
+	bench.most_lanes = MAX(bench.most_lanes, lanes);
 	return __real_machine_open(gpu, backend, exponents, lanes, registers, ret);
 }
 

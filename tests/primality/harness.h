@@ -18,7 +18,7 @@ extern struct bench {
 	enum fault fault;
 	uint64_t fault_at;    /* strikes once, before this operation */
 	uint64_t fault_every; /* and then again after so many, unless it is 0 */
-	uint64_t operations, products, faults, enlargements;
+	uint64_t operations, products, faults, enlargements, most_lanes;
 } bench;
 
 /* GMP on the host, or a back end on the test's device, with the state below test_directory(). */

@@ -36,7 +36,7 @@ static const char *points_path(const struct facts *facts)
 }
 
 /* Runs the proof task on what the test left. */
-static json_t *prove(struct task_context context, struct facts *facts)
+static json_t *prove_among_others(struct task_context context, struct facts *facts)
 {
 	const struct task_item item = { .exponent = facts->exponent,
 					.options = json_pack("{s:O}", "verdict", last_outcome(facts)),
@@ -48,10 +48,17 @@ static json_t *prove(struct task_context context, struct facts *facts)
 	apply_report(facts, "prp", &report);
 	ck_assert_uint_eq(json_array_size(facts->outcomes), 1);
 	ck_assert_ptr_null(facts->states);
-	ck_assert_uint_eq(count_files("residues"), 0);
 	json_decref(item.options);
 	json_decref(item.state);
 	return last_outcome(facts);
+}
+
+static json_t *prove(struct task_context context, struct facts *facts)
+{
+	json_t *outcome = prove_among_others(context, facts);
+
+	ck_assert_uint_eq(count_files("residues"), 0);
+	return outcome;
 }
 
 #define PROOF_OF_P                                                                                                     \
@@ -87,6 +94,37 @@ START_TEST(proofs_match_the_vectors_and_verify)
 	ck_assert_str_eq(text_of(verified, "res2048"), text_of(last_outcome(&facts), "res2048"));
 	json_decref(verified);
 	facts_clear(&facts);
+}
+END_TEST
+
+/* An error in the last lane sends it alone back, and its points are saved again. */
+START_TEST(lanes_save_the_points_of_their_own_proofs)
+{
+	const struct task_context context = _i == 0 ? device_context(BACKEND_FP64) : host_context();
+	const size_t order[] = { 1, 0 }; /* of the vectors, by exponent */
+	struct task_item items[ARRAY_LENGTH(order)];
+	struct facts facts[ARRAY_LENGTH(order)];
+	struct report report = { 0 };
+
+	for (size_t lane = 0; lane < ARRAY_LENGTH(order); lane++) {
+		facts[lane] = (struct facts){ vectors[order[lane]].p };
+		items[lane] = (struct task_item){ .exponent = facts[lane].exponent,
+						  .options = parse_json(vectors[order[lane]].options) };
+	}
+	bench = (struct bench){ 50 + test_random_below(500), FAULT_FLIP, test_random_below(P) };
+	ck_ok(test_run_task(&prp_task, &context, items, ARRAY_LENGTH(items), 7, &report));
+	ck_assert_uint_eq(bench.faults, 1);
+	ck_assert_uint_eq(bench.most_lanes, ARRAY_LENGTH(items));
+	VECTOR_FOREACH(note, &report.states)
+		facts_set_state(&facts[note->exponent == P], "prp", json_incref(note->value));
+	VECTOR_FOREACH(note, &report.outcomes)
+		facts_add_outcome(&facts[note->exponent == P], json_incref(note->value));
+	for (size_t lane = 0; lane < ARRAY_LENGTH(order); lane++) {
+		assert_members(prove_among_others(host_context(), &facts[lane]), vectors[order[lane]].expected);
+		json_decref(items[lane].options);
+		facts_clear(&facts[lane]);
+	}
+	report_clear(&report);
 }
 END_TEST
 
@@ -170,6 +208,21 @@ ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 	errno = ENOSPC;
 	return -1;
 }
+
+START_TEST(a_full_disk_stops_the_test_and_spares_the_proof)
+{
+	struct facts facts = { P };
+
+	bench.stride = 97;
+	writes_to_refuse = UINT_MAX;
+	ck_assert_int_eq(run_steps(&prp_task, host_context(), &facts, "{'proof': 3}", UINT_MAX), -ENOSPC);
+	ck_assert_uint_eq(json_array_size(facts.outcomes), 0);
+	writes_to_refuse = 0;
+	run_to_end(&prp_task, host_context(), &facts, "{'proof': 3}");
+	assert_members(prove(host_context(), &facts), PROOF_OF_P);
+	facts_clear(&facts);
+}
+END_TEST
 
 START_TEST(a_disk_that_is_full_for_a_moment_costs_nothing)
 {
@@ -348,6 +401,8 @@ Suite *test_suite(void)
 	tcase_add_loop_test(ours, a_damaged_point_weakens_the_proof_or_ends_it_alone, 0, 3);
 	tcase_add_test(ours, a_proof_that_does_not_verify_is_not_published);
 	tcase_add_test(ours, the_test_goes_on_when_its_points_are_lost);
+	tcase_add_loop_test(ours, lanes_save_the_points_of_their_own_proofs, 0, 4);
+	tcase_add_test(ours, a_full_disk_stops_the_test_and_spares_the_proof);
 	tcase_add_test(ours, a_disk_that_is_full_for_a_moment_costs_nothing);
 	tcase_add_test(ours, all_runs_share_the_disk_budget);
 	tcase_add_test(ours, the_usual_power_follows_the_exponent);
