@@ -20,7 +20,7 @@ wait_for() {
 }
 
 has_lines() {
-	[ "$(grep -c "$2" "$1")" -ge "$3" ]
+	[ "$(grep -cE "$2" "$1")" -ge "$3" ]
 }
 
 # Leaves the output in $work/out.
@@ -28,11 +28,6 @@ seconds_of() {
 	local began=$EPOCHREALTIME
 	"$@" >"$work/out" 2>"$work/err" || { cat "$work/err" >&2 && exit 1; }
 	calculate %.4f "$EPOCHREALTIME - $began"
-}
-
-# primes_between FIRST LAST
-primes_between() {
-	seq "$1" "$2" | factor | awk 'NF == 2 { print $2 }'
 }
 
 # mfaktc_prepare BINARY LO HI P...
@@ -73,7 +68,14 @@ mfaktc_seconds_each() {
 	calculate %g "($all - $one) / $sample"
 }
 
-# prpll_microseconds P [FFT]: the least that it shows for an iteration, over 10,000 of them.
+PRPLL_RATE_LINE=' [0-9]+0000 [0-9a-f]{16} +([0-9.]+)' # microseconds an iteration, over the last 10,000
+
+# prpll_rates LOG
+prpll_rates() {
+	sed -nE "s/.*$PRPLL_RATE_LINE.*/\\1/p" "$1"
+}
+
+# prpll_microseconds P [FFT]: the better of its first two rates.
 prpll_microseconds() {
 	local p=$1 fft=${2:-} binary
 	binary=$(realpath "${PRPLL:?}")
@@ -82,8 +84,35 @@ prpll_microseconds() {
 	mkdir "$work/peer"
 	env -C "$work/peer" "$binary" -prp "$p" -iters 20000 -log 10000 "${PRPLL_OPTIONS[@]}" ${fft:+-fft "$fft"} \
 		>"$work/peer.log" 2>&1 || true
-	sed -nE 's/.* [12]0000 [0-9a-f]{16} +([0-9.]+).*/\1/p' "$work/peer.log" | sort -n | head -n 1 | grep . ||
-		{ cat "$work/peer.log" >&2 && exit 1; }
+	prpll_rates "$work/peer.log" | sort -n | head -n 1 | grep . || { cat "$work/peer.log" >&2 && exit 1; }
+}
+
+# prpll_shared_microseconds P WORKERS: the card's time for an iteration, when each worker tests an exponent from P on.
+prpll_shared_microseconds() {
+	local binary pid p log logs=() seen
+	binary=$(realpath "${PRPLL:?}")
+	rm -rf "$work/peer"
+	mkdir "$work/peer"
+	for p in $(first_primes "$1" "$2"); do
+		echo "PRP=N/A,1,2,$p,-1,70,0" >"$work/peer/worktodo-${#logs[@]}.txt"
+		logs+=("$work/peer/gpuowl-${#logs[@]}.log")
+	done
+	touch "${logs[@]}"
+	env -C "$work/peer" "$binary" -workers "$2" -log 10000 "${PRPLL_OPTIONS[@]}" >"$work/peer.log" 2>&1 &
+	pid=$!
+	for log in "${logs[@]}"; do
+		wait_for $pid has_lines "$log" ' OK ' 1 || { cat "$work/peer.log" >&2 && exit 1; }
+	done
+	# Now all are running, and each one's second rate from here on is of that time alone.
+	seen=$(for log in "${logs[@]}"; do prpll_rates "$log" | wc -l; done | sort -n | tail -n 1)
+	for log in "${logs[@]}"; do
+		wait_for $pid has_lines "$log" "$PRPLL_RATE_LINE" $((seen + 2)) || { cat "$work/peer.log" >&2 && exit 1; }
+	done
+	kill -KILL $pid
+	wait $pid 2>/dev/null || true
+	for log in "${logs[@]}"; do
+		prpll_rates "$log" | tail -n 1
+	done | awk '{ rate += 1 / $1 } END { printf "%.2f", 1 / rate }'
 }
 
 # gmp_test_seconds FIRST LAST: to test every exponent of a range on one core. GMP is timed at the middles of ten parts,

@@ -32,7 +32,7 @@ INTERFACES=(run daemon workdir ctl)
 SIZES=(tiny usual large)
 COMMANDS=(status list show results output perfect metrics report backup import pause add remove retry resume reload)
 
-device=$1 words=("${@:2}") seed=${SEED:-$RANDOM} survey_seconds=${SURVEY_SECONDS:-900}
+device=$1 words=("${@:2}") survey_seconds=${SURVEY_SECONDS:-900}
 perfectctl=${perfectd%/*}/perfectctl
 export LC_ALL=C XDG_CACHE_HOME=$work/cache PERFECTD_SOCKET=$work/socket
 unset CUDA_CACHE_PATH CUDA_CACHE_DISABLE POCL_CACHE_DIR # perfectd then puts them below its own cache

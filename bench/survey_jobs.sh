@@ -12,22 +12,6 @@ CARD_OPERATIONS=21.8e12 CARD_BYTES=1.36e12 CARD_CACHE_BYTES=2.2e12 CARD_CACHE=33
 
 GHZ_DAYS_PER_K=4.051e-13 # above 2^64
 
-# draw NAME LOW HIGH: depends on the seed and the name alone, so that any selection of rows gets the same numbers.
-draw() {
-	local hash
-	hash=$(md5sum <<<"$seed $1")
-	echo $(($2 + 16#${hash:0:15} % ($3 - $2)))
-}
-
-# first_primes FROM COUNT
-first_primes() {
-	primes_between "$1" $(($1 + 30 * $2 + 400)) | sed -n "1,$2p"
-}
-
-draw_prime() {
-	first_primes "$(draw "$@")" 1
-}
-
 # by_size TINY USUAL [LARGE]
 by_size() {
 	case $size in

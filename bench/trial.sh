@@ -4,12 +4,14 @@
 # Usage: trial.sh PERFECTD ROW...
 #   long      one exponent at four depths                  needs MFAKTC
 #   integer   the same with --backend integer              needs MFAKTC
+#   random    8 exponents from 100M to 1G, at their last   needs MFAKTC
 #   short     many exponents, at three depths              needs MFAKTC_420
 #   cpu       the CPU device against a GMP powering loop   needs TRIAL_GMP (make bench/trial_gmp)
 #   tiny      the whole process, for a job of no work
 #
 # MFAKTC and MFAKTC_420 name binaries, the second built without MORE_CLASSES, each with its mfaktc.ini beside it.
 # RACE_SECONDS (30, a multiple of 5) and PEER_SECONDS (the same) are how long each side runs a long job.
+# SEED replaces the random seed.
 # shellcheck source=peers.sh
 . "$(dirname "$0")/peers.sh"
 
@@ -51,6 +53,30 @@ race_long() {
 		echo "M$p $low..$high, $1: $rate against ${peer_rates[$job]} GHz-days/day," \
 			"$(calculate %.2fx "$rate / ${peer_rates[$job]}") ($details)"
 	done
+}
+
+# The depth to which GIMPS takes an exponent on a GPU.
+usual_depth() {
+	local from depth=75
+	for from in 96830000 120000000 153400000 199500000 253500000 322100000 408400000 516800000 662000000 842000000; do
+		[ "$1" -le $from ] || depth=$((depth + 1))
+	done
+	echo $depth
+}
+
+# mfaktc shows its rate after a class, which near 1G takes over half a minute. It has one kernel for all levels from 77
+# to 87 bits, so it runs the one at which a class takes about a second.
+race_random() {
+	local p depth sample peer ratios=()
+	for p in $(draw_spread 8 100000000 1000000000); do
+		depth=$(usual_depth "$p") sample=$(calculate %.0f "77.3 + log($p / 140e6) / log(2)")
+		sample=$((sample < depth ? sample : depth))
+		peer=$(mfaktc_rate "$p" $((sample - 1)) $sample "$peer_seconds")
+		our_long_job "$p" $((depth - 1)) "$depth"
+		ratios+=("$(calculate %.3f "$rate / $peer")")
+		echo "M$p $((depth - 1))..$depth: $rate against $peer GHz-days/day at $sample bits, ${ratios[-1]}x ($details)"
+	done
+	print_mean "Trial factoring from 100M to 1G" "${ratios[@]}"
 }
 
 # short_job FIRST LAST LO HI SAMPLE: our whole process, against mfaktc on a sample.
@@ -95,6 +121,7 @@ for row; do
 	case $row in
 	long) race_long auto ;;
 	integer) race_long integer ;;
+	random) race_random ;;
 	short) race_short ;;
 	cpu) race_cpu ;;
 	tiny) time_tiny ;;
