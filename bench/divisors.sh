@@ -2,7 +2,7 @@
 # Races the whole of "perfectd run", with its output, against a PARI/GP loop on one core.
 #
 # Usage: divisors.sh PERFECTD ROW...
-#   gpu        divisors 2..10G over 10^11 numbers from 2^50, and from near 2^64
+#   gpu        divisors 2..10G over 10^11 numbers from 2^50, and 10^10 near 2^64
 #   cpu        the same over 2 * 10^9 numbers from 2^50, on the CPU device
 #   order      a million primes from 2^40, 100,000 of 64 bits, 2,000 of 128 bits
 #   residues   ten million exponents, against copying the output
@@ -64,7 +64,7 @@ race_residues() {
 
 for row; do
 	case $row in
-	gpu) race_divisors 2^50 10^11 4000000 && race_divisors 18446743000000000000 10^11 1000000 ;;
+	gpu) race_divisors 2^50 10^11 4000000 && race_divisors 18446743000000000000 10^10 1000000 ;;
 	cpu) race_divisors 2^50 2*10^9 4000000 --device cpu ;;
 	order) race_orders ;;
 	residues) race_residues ;;

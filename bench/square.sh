@@ -119,7 +119,7 @@ time_record() {
 race_bare() {
 	local bare
 	time_record
-	bare=$("${SQUARE_LOOP:?}" $RECORD "$race_seconds" "$work")
+	bare=$("${SQUARE_LOOP:?}" $RECORD 10 "$work")
 	echo "PRP $RECORD: $record_us against $bare us in a bare loop, $(calculate %+.1f%% "100 * ($record_us / $bare - 1)")"
 }
 
