@@ -15,6 +15,7 @@ enum {
 	/* A lane this much below the largest wastes less on the longer transform than launches of its own would cost.
 	 */
 	GREATEST_SPREAD = 3000000,
+	GREATEST_SHARED = 26000000, /* alone, an exponent up to this size leaves much of a large card idle */
 	CPU_SHARED_BITS = 4000000,
 };
 
@@ -30,14 +31,14 @@ static uint64_t least_transform_exponent(void)
 	return length_least_exponent(length_after(0));
 }
 
-/* Lanes share the transform of the largest, which must not be too long for p, nor waste more than half its work. */
-static uint64_t greatest_partner(uint64_t p)
+uint64_t machine_greatest_partner(uint64_t p)
 {
-	uint32_t words = length_after(0);
+	uint32_t words = length_after(0), next;
 
-	while (length_after(words) && length_least_exponent(length_after(words)) <= p)
+	/* One length that p takes is left over, in case round-off calls for it. */
+	while ((next = length_after(length_after(words))) && length_least_exponent(next) <= p)
 		words = length_after(words);
-	return MIN(p + MIN(p, GREATEST_SPREAD), length_greatest_exponent(BACKEND_FP64, words));
+	return MIN(MIN(p + MIN(p, GREATEST_SPREAD), GREATEST_SHARED), length_greatest_exponent(BACKEND_FP64, words));
 }
 
 size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t count)
@@ -48,7 +49,7 @@ size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *expo
 	if (gpu && backend != BACKEND_GMP && exponents[0] < least_transform_exponent()) {
 		greatest = least_transform_exponent() - 1;
 	} else if (gpu && backend != BACKEND_GMP && (backend != BACKEND_AUTO || !gpu_device(gpu)->is_cpu)) {
-		greatest = MIN(greatest_partner(exponents[0]), MACHINE_GREATEST_SHARED);
+		greatest = machine_greatest_partner(exponents[0]);
 		bits = gpu_device(gpu)->is_cpu ? CPU_SHARED_BITS : MACHINE_SHARED_BITS;
 		most = count;
 	}

@@ -30,9 +30,9 @@ static int test_kernels(struct machine *machine, const struct plan *plan)
 	const unsigned *columns = plan->columns.radices, *rows = plan->rows.radices;
 	const uint64_t p = machine->exponents[machine->layout.lanes - 1];
 	const bool noted = p >= SELFTEST_NOTED_FROM_EXPONENT;
-	char *name = xasprintf("square.passed.%s.%ux%ux%u.%u.%ux%ux%u.%u", backend_name(plan->backend), columns[0],
+	char *name = xasprintf("square.passed.%s.%ux%ux%u.%u.%ux%ux%u.%u.%zu", backend_name(plan->backend), columns[0],
 			       columns[1], columns[2], plan->middle, rows[0], rows[1], rows[2],
-			       MIN(plan_narrow_factor(plan, p), 3));
+			       MIN(plan_narrow_factor(plan, p), 3), machine->layout.lanes);
 	double passed;
 	int rc = 0;
 
@@ -56,8 +56,8 @@ static int open_engine(struct machine *machine, uint32_t longer_than)
 	}
 	layout.registers = MAX(layout.registers, SELFTEST_REGISTERS);
 
-	int rc = plan_choose(gpu_device(machine->gpu), machine->backend, layout.exponents[layout.lanes - 1],
-			     layout.lanes, longer_than, &plan);
+	int rc = plan_choose(gpu_device(machine->gpu), machine->backend, layout.exponents, layout.lanes, longer_than,
+			     &plan);
 
 	if (rc == 0)
 		rc = transform_engine_open(machine->gpu, &plan, layout, &machine->engine);

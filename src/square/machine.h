@@ -21,8 +21,7 @@
 /* The largest exponent that every back end takes. */
 #define MACHINE_MAX_EXPONENT UINT64_C(1400000000)
 
-/* Alone, an exponent up to this size leaves much of a large card idle. Lanes of so many bits in all fill it. */
-#define MACHINE_GREATEST_SHARED UINT64_C(26000000)
+/* Lanes of so many bits in all fill a large card. */
 #define MACHINE_SHARED_BITS UINT64_C(80000000)
 
 struct gpu;
@@ -39,6 +38,10 @@ struct machine_info {
 /* How many of the count >= 1 ascending exponents, from the first on, can be the lanes of one machine; at least 1.
  * Only small exponents share, and they must in order to fill a device. */
 size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t count);
+
+/* On a device, lanes share the transform of the largest, which must be neither too long for p nor mostly waste. Returns
+ * the greatest exponent for which that holds; it is below p if p is better off alone. */
+uint64_t machine_greatest_partner(uint64_t p);
 
 /* Opens a machine whose registers all hold 0. The exponents, from 2 to MACHINE_MAX_EXPONENT and not necessarily prime,
  * must be a run that machine_lanes() allows. gpu must outlive the machine; NULL means GMP on the host. Exponents too

@@ -83,16 +83,17 @@ uint32_t plan_narrow_factor(const struct plan *plan, uint64_t p)
 	return 0x1p31 / (9 * deviation);
 }
 
-int plan_choose(const struct device_info *device, enum backend backend, uint64_t p, size_t lanes, uint32_t longer_than,
-		struct plan *ret)
+int plan_choose(const struct device_info *device, enum backend backend, const uint64_t *exponents, size_t lanes,
+		uint32_t longer_than, struct plan *ret)
 {
+	const uint64_t p = exponents[lanes - 1];
 	uint32_t longest = GREATEST_WORDS;
 	double least = INFINITY;
 
 	if (backend == BACKEND_FP64 && !device->has_fp64)
 		return fail(-ENOTSUP, "%s has no double precision; use the integer back end", device->name);
-	for (uint32_t words = length_after(longer_than); words && words <= longest && length_least_exponent(words) <= p;
-	     words = length_after(words)) {
+	for (uint32_t words = length_after(longer_than);
+	     words && words <= longest && length_least_exponent(words) <= exponents[0]; words = length_after(words)) {
 		struct plan plan = { backend, words };
 
 		if (p > length_greatest_exponent(backend, words))

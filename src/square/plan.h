@@ -43,7 +43,7 @@ uint64_t length_greatest_exponent(enum backend backend, uint32_t words);
 /* The greatest factor by which a product can be multiplied while its carries keep within 32 bits; may be 0. */
 uint32_t plan_narrow_factor(const struct plan *plan, uint64_t p);
 
-/* Plans the fastest transform for so many lanes that has more than longer_than words, takes p and fits the device.
- * -ENOTSUP: none does. */
-int plan_choose(const struct device_info *device, enum backend backend, uint64_t p, size_t lanes, uint32_t longer_than,
-		struct plan *ret);
+/* Plans the fastest transform of more than longer_than words that takes all the exponents, which ascend, and fits the
+ * device. -ENOTSUP: none does. */
+int plan_choose(const struct device_info *device, enum backend backend, const uint64_t *exponents, size_t lanes,
+		uint32_t longer_than, struct plan *ret);

@@ -108,7 +108,7 @@ START_TEST(each_length_is_right_at_its_greatest_exponent)
 	read_numbers("TEST_SHARD", shard, 2);
 	read_numbers("TEST_BLOCK", &block_length, 1);
 	for (; p <= MACHINE_MAX_EXPONENT && (_i == BACKEND_INTEGER || device->has_fp64); p++) {
-		ck_ok(plan_choose(device, _i, p, 1, 0, &plan));
+		ck_ok(plan_choose(device, _i, &p, 1, 0, &plan));
 		p = MIN(length_greatest_exponent(_i, plan.words), MACHINE_MAX_EXPONENT);
 		forced_plan = plan;
 		if (plan.words >= range[0] && plan.words <= range[1] && count++ % shard[1] == shard[0])

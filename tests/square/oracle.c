@@ -15,11 +15,11 @@ const char *forced_options;
 typeof(plan_choose) __real_plan_choose, __wrap_plan_choose;
 typeof(program_lease) __real_program_lease, __wrap_program_lease;
 
-int __wrap_plan_choose(const struct device_info *device, enum backend backend, uint64_t p, size_t lanes,
+int __wrap_plan_choose(const struct device_info *device, enum backend backend, const uint64_t *exponents, size_t lanes,
 		       uint32_t longer_than, struct plan *ret)
 {
 	if (forced_plan.words == 0)
-		return __real_plan_choose(device, backend, p, lanes, longer_than, ret);
+		return __real_plan_choose(device, backend, exponents, lanes, longer_than, ret);
 	*ret = forced_plan;
 	return 0;
 }

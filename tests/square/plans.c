@@ -35,12 +35,12 @@ START_TEST(every_exponent_has_a_plan)
 	for (enum backend backend = device->has_fp64 ? BACKEND_FP64 : BACKEND_INTEGER; backend <= BACKEND_INTEGER;
 	     backend++)
 		for (uint64_t p = length_least_exponent(length_after(0)); p <= MACHINE_MAX_EXPONENT;) {
-			ck_ok(plan_choose(device, backend, p, 1, 0, &plan));
+			ck_ok(plan_choose(device, backend, &p, 1, 0, &plan));
 			assert_fits(device, &plan, p);
 			p = length_greatest_exponent(backend, plan.words) + 1;
 		}
 	if (!device->has_fp64)
-		ck_assert_int_eq(plan_choose(device, BACKEND_FP64, 1000003, 1, 0, &plan), -ENOTSUP);
+		ck_assert_int_eq(plan_choose(device, BACKEND_FP64, (uint64_t[]){ 1000003 }, 1, 0, &plan), -ENOTSUP);
 }
 END_TEST
 
@@ -56,7 +56,7 @@ START_TEST(record_sizes_take_two_passes)
 	struct plan plan;
 
 	for (uint64_t p = 60000000; p <= 170000000; p += 1000000) {
-		ck_ok(plan_choose(&devices[0], BACKEND_FP64, p, 1, 0, &plan));
+		ck_ok(plan_choose(&devices[0], BACKEND_FP64, &p, 1, 0, &plan));
 		ck_assert_msg(plan.middle == 1 && plan.segments > 0, "p = %lu", p);
 	}
 }
@@ -64,18 +64,23 @@ END_TEST
 
 START_TEST(lanes_lie_within_the_bounds_of_their_length)
 {
+	const struct device_info *device = &devices[_i];
+	uint64_t exponents[8];
 	struct plan plan;
 
-	for (uint64_t first = length_least_exponent(length_after(0)); first < 4000000; first += first / 50) {
-		uint64_t pair[] = { first, 3 * first };
+	for (uint64_t p = length_least_exponent(length_after(0)); machine_greatest_partner(p) > p; p += p / 100) {
+		const size_t lanes = 2 + test_random_below(ARRAY_LENGTH(exponents) - 1);
 
-		while (pair[1] > first && machine_lanes(test_gpu(), BACKEND_FP64, pair, 2) < 2)
-			pair[1] -= DIVIDE_UP(first, 1000);
-		for (enum backend backend = BACKEND_FP64; backend <= BACKEND_INTEGER; backend++) {
-			ck_ok(plan_choose(&devices[0], backend, MAX(first, pair[1]), 1, 0, &plan));
-			assert_fits(&devices[0], &plan, first);
+		for (size_t lane = 0; lane < lanes; lane++)
+			exponents[lane] = lane > 0 ? machine_greatest_partner(p) : p;
+		for (enum backend backend = device->has_fp64 ? BACKEND_FP64 : BACKEND_INTEGER;
+		     backend <= BACKEND_INTEGER; backend++) {
+			ck_ok(plan_choose(device, backend, exponents, lanes, 0, &plan));
+			assert_fits(device, &plan, exponents[0]);
+			assert_fits(device, &plan, exponents[lanes - 1]);
 		}
 	}
+	ck_assert_uint_gt(exponents[0], 25000000);
 }
 END_TEST
 
@@ -87,7 +92,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, every_exponent_has_a_plan, 0, ARRAY_LENGTH(devices));
 	tcase_add_test(tests, lengths_are_close_where_tests_take_hours);
 	tcase_add_test(tests, record_sizes_take_two_passes);
-	tcase_add_test(tests, lanes_lie_within_the_bounds_of_their_length);
+	tcase_add_loop_test(tests, lanes_lie_within_the_bounds_of_their_length, 0, ARRAY_LENGTH(devices));
 	suite_add_tcase(suite, tests);
 	return suite;
 }
