@@ -13,6 +13,7 @@
 #include "common/channel.h"
 #include "common/failure.h"
 #include "common/file.h"
+#include "search/report.h"
 #include "store/copy.h"
 #include "store/record.h"
 
@@ -48,7 +49,7 @@ static int walk_tree(const char *root, int (*visit)(FTS *tree, FTSENT *entry, co
 /* Residues and proofs are never changed in place, so a hard link is a copy. */
 static int link_entry(FTS *tree, FTSENT *entry, const char *name, void *snapshot)
 {
-	if (entry->fts_level == 1 && strcmp(name, "residues") != 0 && strcmp(name, "proofs") != 0)
+	if (entry->fts_level == 1 && strcmp(name, RESIDUE_DIRECTORY) != 0 && strcmp(name, "proofs") != 0)
 		return fts_set(tree, entry, FTS_SKIP);
 
 	char *path = xasprintf("%s/%s", (const char *)snapshot, name);

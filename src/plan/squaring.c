@@ -1,6 +1,7 @@
 #include "plan/squaring.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "gimps/takeover.h"
@@ -8,6 +9,7 @@
 #include "primality/cert.h"
 #include "primality/ll.h"
 #include "primality/pm1.h"
+#include "primality/points.h"
 #include "primality/proof.h"
 #include "primality/prp.h"
 #include "square/host.h"
@@ -15,6 +17,8 @@
 
 #define GCD_SQUARINGS 50.0 /* a Jacobi symbol takes as long */
 #define HAND_OVER_SECONDS 2.0
+#define SHORT_TEST_EXPONENT 1000000 /* a task of these ends soon, even if it needs several machines */
+#define UNEVEN_LANES_FACTOR 8.0     /* in time left; twice the exponent takes about five times as long */
 
 static double prp_seconds(const struct task_item *item)
 {
@@ -51,22 +55,49 @@ static double gcd_seconds(const struct task_item *item)
 	return GCD_SQUARINGS * host_squaring_seconds(item->exponent);
 }
 
-static bool fits_in_a_lane(const struct task_item *item, double exponent_sum)
+/* Each test reserves the disk for its proof when it starts. Half the room is left for the task that is queued next. */
+static bool proofs_have_room(const struct task_item *item, const struct company *company)
 {
-	return item->exponent <= MACHINE_GREATEST_SHARED && exponent_sum + item->exponent <= MACHINE_SHARED_BITS;
+	const unsigned power = json_count_at(item->options, "proof");
+	const double bytes = ldexp((company->exponent_sum + item->exponent) / 8, (int)power);
+
+	return power == 0 || json_object_get(item->state, "points") ||
+	       2 * bytes <= points_room(company->state_dir, company->proof_disk_bytes);
+}
+
+/* A task keeps its exponents until it ends, so long tests join one only if they will really run, and end, together. */
+static bool fits_in_a_lane(const struct task_item *item, const struct company *company,
+			   double (*seconds)(const struct task_item *item))
+{
+	if (company->exponent_sum + item->exponent > MACHINE_SHARED_BITS)
+		return false;
+	return item->exponent <= SHORT_TEST_EXPONENT ||
+	       (company->on_card && item->exponent <= machine_greatest_partner(company->first->exponent) &&
+		!json_object_get(item->options, "hand-over") &&
+		fabs(log(seconds(item) / seconds(company->first))) < log(UNEVEN_LANES_FACTOR));
+}
+
+static bool prp_rides_along(const struct task_item *item, const struct company *company)
+{
+	return fits_in_a_lane(item, company, prp_seconds) && proofs_have_room(item, company);
+}
+
+static bool ll_rides_along(const struct task_item *item, const struct company *company)
+{
+	return fits_in_a_lane(item, company, ll_seconds);
 }
 
 #define ON_MACHINE .rate_unit = "iterations/s", .rate_scale = 1, .gpu_speedup = 2500, .core_speedup = 3
 #define ON_HOST .rate_unit = "iterations/s", .rate_scale = 1, .gpu_speedup = 1, .core_speedup = 1, .host_only = true
 
 const struct stage prp_stage = {
-	&prp_task,         "PRP test", ON_MACHINE, .host_seconds = prp_seconds, .rides_along = fits_in_a_lane,
+	&prp_task,         "PRP test", ON_MACHINE, .host_seconds = prp_seconds, .rides_along = prp_rides_along,
 	.like = &pm1_stage
 };
 const struct stage proof_stage = { &proof_task, "PRP proof", ON_MACHINE, .host_seconds = proof_seconds,
 				   .like = &prp_stage };
 const struct stage ll_stage = {
-	&ll_task,          "Lucas-Lehmer test", ON_MACHINE, .host_seconds = ll_seconds, .rides_along = fits_in_a_lane,
+	&ll_task,          "Lucas-Lehmer test", ON_MACHINE, .host_seconds = ll_seconds, .rides_along = ll_rides_along,
 	.like = &prp_stage
 };
 const struct stage ll_check_stage = { &ll_check_task, "Jacobi check", ON_HOST, .host_seconds = gcd_seconds };

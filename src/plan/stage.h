@@ -2,6 +2,15 @@
 #pragma once
 #include "search/task.h"
 
+/* The items that a task has so far, and where it will run. */
+struct company {
+	const struct task_item *first;
+	double exponent_sum;
+	bool on_card;
+	const char *state_dir;
+	uint64_t proof_disk_bytes; /* as in struct task_context */
+};
+
 struct stage {
 	const struct task_kind *task;
 	const char *label;     /* for people: "trial factoring" */
@@ -17,9 +26,9 @@ struct stage {
 
 	bool by_range;  /* its items are ranges of k, which can be cut and shared among devices */
 	bool host_only; /* it needs no device, which can meanwhile take other work */
-	/* If not NULL: whether an item can run in the same launches as others whose exponents add up to so much. A task
-	 * then takes it too, however long that makes the task, up to one device's share of the job. */
-	bool (*rides_along)(const struct task_item *item, double exponent_sum);
+	/* If not NULL: whether an item can run in the same launches as the others. A task then takes it too, however
+	 * long that makes the task, up to one device's share of the job. */
+	bool (*rides_along)(const struct task_item *item, const struct company *company);
 };
 
 /* Ends with NULL. */

@@ -22,7 +22,7 @@ uint64_t random_uint64(void)
 void checkpoint_open(struct checkpoint *checkpoint, const char *state_dir, const struct task_item *item)
 {
 	checkpoint->p = item->exponent;
-	checkpoint->directory = xasprintf("%s/residues", state_dir);
+	checkpoint->directory = xasprintf("%s/" RESIDUE_DIRECTORY, state_dir);
 	checkpoint->state = item->state ? json_deep_copy(item->state)
 					: json_pack("{s:o}", "run", json_sprintf("%016" PRIx64, random_uint64()));
 }

@@ -78,20 +78,11 @@ void points_give_up(struct checkpoint *checkpoint)
 	json_object_del(checkpoint->state, "power");
 }
 
-/* The bytes of the budget that no run has yet. A disk without room for a checkpoint tells nothing about that. */
-static int budget_left(const struct checkpoint *checkpoint, uint64_t budget, uint64_t *ret)
+/* The bytes of the budget that no run has yet, with so many free on the disk. */
+static uint64_t unpromised(const char *directory, uint64_t budget, uint64_t space)
 {
-	struct statvfs disk;
-
-	if (statvfs(checkpoint->directory, &disk) < 0)
-		return fail_errno("cannot measure %s", checkpoint->directory);
-
-	uint64_t promised = 0, space = disk.f_bavail * disk.f_frsize;
-
-	if (space < residue_record_size(checkpoint->p))
-		return fail(-ENOSPC, "the disk of %s is full", checkpoint->directory);
-
-	path_list paths = directory_scan(checkpoint->directory, "*.points");
+	path_list paths = directory_scan(directory, "*.points");
+	uint64_t promised = 0;
 	struct stat file;
 
 	VECTOR_FOREACH(path, &paths)
@@ -101,7 +92,30 @@ static int budget_left(const struct checkpoint *checkpoint, uint64_t budget, uin
 		}
 	path_list_free(&paths);
 	budget = budget > 0 ? MIN(budget, space) : MIN(USUAL_BUDGET, space / 2);
-	*ret = budget - MIN(promised, budget);
+	return budget - MIN(promised, budget);
+}
+
+uint64_t points_room(const char *state_dir, uint64_t budget)
+{
+	char *directory = xasprintf("%s/" RESIDUE_DIRECTORY, state_dir);
+	struct statvfs disk;
+	const uint64_t room =
+		statvfs(state_dir, &disk) < 0 ? 0 : unpromised(directory, budget, disk.f_bavail * disk.f_frsize);
+
+	free(directory);
+	return room;
+}
+
+/* A disk without room for a checkpoint tells nothing about the budget. */
+static int budget_left(const struct checkpoint *checkpoint, uint64_t budget, uint64_t *ret)
+{
+	struct statvfs disk;
+
+	if (statvfs(checkpoint->directory, &disk) < 0)
+		return fail_errno("cannot measure %s", checkpoint->directory);
+	if (disk.f_bavail * disk.f_frsize < residue_record_size(checkpoint->p))
+		return fail(-ENOSPC, "the disk of %s is full", checkpoint->directory);
+	*ret = unpromised(checkpoint->directory, budget, disk.f_bavail * disk.f_frsize);
 	return 0;
 }
 

@@ -21,6 +21,9 @@ unsigned proof_usual_power(uint64_t p);
  * other failure is logged, and means no proof. */
 int points_reserve(struct checkpoint *checkpoint, unsigned power, uint64_t budget);
 
+/* The bytes of such a budget that no run has yet. */
+uint64_t points_room(const char *state_dir, uint64_t budget);
+
 /* Logs the last failure, and lets the run go on without a proof. */
 void points_give_up(struct checkpoint *checkpoint);
 

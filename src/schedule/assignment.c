@@ -222,9 +222,11 @@ static bool rides_along(const struct batch *batch, const struct appetite *appeti
 	const struct assignment *assignment = batch->assignment;
 	const bool within_share = appetite->devices == 1 ||
 				  (double)assignment->steps.count * appetite->devices < assignment->job->estimate;
+	const struct company company = { &assignment->steps.items->item, batch->exponent_sum, appetite->on_card,
+					 appetite->state_dir, appetite->proof_disk_bytes };
 
 	return !appetite->on_host && within_share && step->stage->rides_along &&
-	       step->stage->rides_along(&step->item, batch->exponent_sum);
+	       step->stage->rides_along(&step->item, &company);
 }
 
 /* Takes the step, or clears it. False once the batch should end. */
@@ -234,11 +236,10 @@ static bool offer_step(struct batch *batch, const struct appetite *appetite, str
 	const double seconds = seconds_for(appetite, step);
 	const double share = assignment->job->estimate * seconds / (2 * appetite->devices);
 	const double budget = appetite->devices > 1 ? MIN(share, BATCH_SECONDS) : BATCH_SECONDS;
-	const bool has_room = batch->seconds + seconds <= budget || rides_along(batch, appetite, step);
+	const bool other_stage = step->stage != assignment->stage;
 
-	if (assignment->stage && (step->stage != assignment->stage || !has_room)) {
-		const bool other_stage = step->stage != assignment->stage;
-
+	if (assignment->stage &&
+	    (other_stage || (batch->seconds + seconds > budget && !rides_along(batch, appetite, step)))) {
 		step_clear(step);
 		return other_stage && !fresh;
 	}

@@ -26,11 +26,13 @@ TAILQ_HEAD(claims, assignment);
 
 /* Who asks for work. */
 struct appetite {
-	bool on_host;
+	bool on_host, on_card;
 	const struct speeds *speeds; /* of the device, or for the host of the one that would otherwise be used */
 	/* Work stays on the host if the whole job takes less than this there. */
 	double host_limit_seconds;
 	unsigned devices; /* that share the work */
+	const char *state_dir;
+	uint64_t proof_disk_bytes;
 };
 
 struct gathering {

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "search/report.h"
 #include "store/facts_record.h"
 
 void residue_files_of_facts(const struct facts *facts, json_t *names)

@@ -2,8 +2,6 @@
 #pragma once
 #include "schedule/assignment.h"
 
-#define RESIDUE_DIRECTORY "residues"
-
 /* Adds a member to the object for each file that the facts' states name. */
 void residue_files_of_facts(const struct facts *facts, json_t *names);
 /* The same for the whole store. */

@@ -71,7 +71,13 @@ static void advance_jobs(struct scheduler *scheduler)
 static struct appetite appetite_of(const struct scheduler *scheduler, const struct slot *slot)
 {
 	const struct config *config = scheduler->config;
-	struct appetite appetite = { .on_host = !slot->device, .speeds = slot->speeds };
+	struct appetite appetite = {
+		.on_host = !slot->device,
+		.on_card = slot->device && strcmp(json_text_at(slot->device, "kind"), "gpu") == 0,
+		.speeds = slot->speeds,
+		.state_dir = config->state_dir,
+		.proof_disk_bytes = config->proof_disk_gb * 1e9,
+	};
 
 	VECTOR_FOREACH(other, &scheduler->slots)
 		if ((*other)->device && slot_is_usable(*other)) {

@@ -6,6 +6,8 @@
 #include "common/backend.h"
 #include "common/vector.h"
 
+#define RESIDUE_DIRECTORY "residues" /* below the state directory */
+
 struct covered_span {
 	uint64_t exponent;
 	u128 k_begin, k_end;

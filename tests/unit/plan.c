@@ -160,17 +160,18 @@ START_TEST(checkpoints_spare_the_disk)
 }
 END_TEST
 
-/* How many of the job's exponents the first of so many cards is given. */
-static size_t first_batch(const char *text, unsigned devices)
+/* How many of the job's exponents the first device is given. */
+static size_t first_batch(const char *text, struct appetite appetite)
 {
 	struct speeds *speeds = speeds_open(test_directory(), "card", BACKEND_AUTO, 0);
-	const struct appetite appetite = { .speeds = speeds, .devices = devices };
 	struct queued_job *job;
 	struct gathering found;
 	struct store *store;
 	struct queue queue;
 	job_list jobs = { 0 };
 
+	appetite.speeds = speeds;
+	appetite.state_dir = test_directory();
 	ck_ok(job_parse(text, false, vector_push(&jobs)));
 	ck_ok(store_open(test_directory(), &store));
 	ck_ok(queue_open(&queue, store, true));
@@ -190,10 +191,23 @@ START_TEST(lanes_leave_work_for_every_card)
 {
 	const char *job = "prp 900001 900007 900019 900037 900061 900089 900091 900103";
 
-	ck_assert_uint_eq(first_batch(job, 1), 8);
-	ck_assert_uint_eq(first_batch(job, 2), 4);
-	ck_assert_uint_eq(first_batch(job, 4), 2);
-	ck_assert_uint_eq(first_batch(job, 8), 1);
+	for (unsigned cards = 1; cards <= 8; cards *= 2)
+		ck_assert_uint_eq(first_batch(job, (struct appetite){ .on_card = true, .devices = cards }), 8 / cards);
+}
+END_TEST
+
+START_TEST(long_tests_share_a_task_only_if_they_share_a_machine)
+{
+	const struct appetite card = { .on_card = true, .devices = 1, .proof_disk_bytes = 20000000 };
+
+	ck_assert_uint_eq(first_batch("prp 9000000..9001000", card), 8);
+	ck_assert_uint_eq(first_batch("prp 9000000..9001000", (struct appetite){ .devices = 1 }), 1);
+	ck_assert_uint_eq(first_batch("prp 9000011 10000019 20000003 proof=0", card), 2);
+	ck_assert_uint_eq(first_batch("prp 30000000..30001000 proof=0", card), 1);
+	ck_assert_uint_eq(first_batch("ll 9000000..9001000", card), 8);
+	ck_assert_uint_eq(first_batch("ll 15000000..15001000", card), 1);
+	/* Each takes 2.25 MB of half the budget. */
+	ck_assert_uint_eq(first_batch("prp 9000000..9001000 proof=1", card), 4);
 }
 END_TEST
 
@@ -209,6 +223,7 @@ Suite *test_suite(void)
 	tcase_add_test(cases, the_usual_depth_is_that_of_gimps);
 	tcase_add_test(cases, checkpoints_spare_the_disk);
 	tcase_add_test(cases, lanes_leave_work_for_every_card);
+	tcase_add_test(cases, long_tests_share_a_task_only_if_they_share_a_machine);
 	suite_add_tcase(suite, cases);
 	return suite;
 }
