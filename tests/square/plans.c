@@ -65,7 +65,7 @@ END_TEST
 START_TEST(lanes_lie_within_the_bounds_of_their_length)
 {
 	const struct device_info *device = &devices[_i];
-	uint64_t exponents[8];
+	uint64_t exponents[8] = { 0 };
 	struct plan plan;
 
 	for (uint64_t p = length_least_exponent(length_after(0)); machine_greatest_partner(p) > p; p += p / 100) {
