@@ -236,10 +236,9 @@ static bool offer_step(struct batch *batch, const struct appetite *appetite, str
 	const double seconds = seconds_for(appetite, step);
 	const double share = assignment->job->estimate * seconds / (2 * appetite->devices);
 	const double budget = appetite->devices > 1 ? MIN(share, BATCH_SECONDS) : BATCH_SECONDS;
-	const bool other_stage = step->stage != assignment->stage;
+	const bool is_first = assignment->steps.count == 0, other_stage = !is_first && step->stage != assignment->stage;
 
-	if (assignment->stage &&
-	    (other_stage || (batch->seconds + seconds > budget && !rides_along(batch, appetite, step)))) {
+	if (other_stage || (!is_first && batch->seconds + seconds > budget && !rides_along(batch, appetite, step))) {
 		step_clear(step);
 		return other_stage && !fresh;
 	}
