@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 RECORD=136279841
-# What PRPLL's tuner chose on an H100. It picks its own transform for the other exponents.
+# What PRPLL's tuner chose on an H100. From 100M to the record, that transform is also faster than its own pick.
 PRPLL_OPTIONS=(-block 200 -use "INPLACE=1,LOADS=43542,STORES=21,MODM31=1,ZEROHACK_H=0")
 PRPLL_RECORD_FFT=51:512:8:512:202
 
@@ -75,15 +75,15 @@ prpll_rates() {
 	sed -nE "s/.*$PRPLL_RATE_LINE.*/\\1/p" "$1"
 }
 
-# prpll_microseconds P [FFT]: the better of its first two rates.
+# prpll_microseconds P [FFT]: the best of its rates over PRPLL_ITERATIONS, a multiple of 10,000.
 prpll_microseconds() {
 	local p=$1 fft=${2:-} binary
 	binary=$(realpath "${PRPLL:?}")
-	[ -n "$fft" ] || [ "$p" != $RECORD ] || fft=$PRPLL_RECORD_FFT
+	[ -n "$fft" ] || ((p < 100000000 || p > RECORD)) || fft=$PRPLL_RECORD_FFT
 	rm -rf "$work/peer"
 	mkdir "$work/peer"
-	env -C "$work/peer" "$binary" -prp "$p" -iters 20000 -log 10000 "${PRPLL_OPTIONS[@]}" ${fft:+-fft "$fft"} \
-		>"$work/peer.log" 2>&1 || true
+	env -C "$work/peer" "$binary" -prp "$p" -iters "${PRPLL_ITERATIONS:-20000}" -log 10000 "${PRPLL_OPTIONS[@]}" \
+		${fft:+-fft "$fft"} >"$work/peer.log" 2>&1 || true
 	prpll_rates "$work/peer.log" | sort -n | head -n 1 | grep . || { cat "$work/peer.log" >&2 && exit 1; }
 }
 

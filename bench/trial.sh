@@ -4,21 +4,21 @@
 # Usage: trial.sh PERFECTD ROW...
 #   long      one exponent at four depths                  needs MFAKTC
 #   integer   the same with --backend integer              needs MFAKTC
-#   random    8 exponents from 100M to 1G, at their last   needs MFAKTC
+#   random    5 exponents from 100M to 1G, at their last   needs MFAKTC
 #   short     many exponents, at three depths              needs MFAKTC_420
 #   cpu       the CPU device against a GMP powering loop   needs TRIAL_GMP (make bench/trial_gmp)
 #   tiny      the whole process, for a job of no work
 #
 # MFAKTC and MFAKTC_420 name binaries, the second built without MORE_CLASSES, each with its mfaktc.ini beside it.
 # RACE_SECONDS (30, a multiple of 5) and PEER_SECONDS (the same) are how long each side runs a long job.
-# SEED replaces the random seed.
+# LONG_JOBS replaces those jobs, as EXPONENT:TOP_BITS with spaces between, and SEED the random seed.
 # shellcheck source=peers.sh
 . "$(dirname "$0")/peers.sh"
 
 race_seconds=${RACE_SECONDS:-30}
 peer_seconds=${PEER_SECONDS:-$race_seconds}
 
-LONG_JOBS=("140000041 75 76" "140000041 76 77" "140000041 79 80" "332200007 79 80")
+long_jobs=${LONG_JOBS:-140000041:76 140000041:77 140000041:80 332200007:80}
 declare -A peer_rates
 
 # our_long_job P LO HI OPTION...: sets rate, which is the mean since the task began, and details.
@@ -46,8 +46,8 @@ our_long_job() {
 
 race_long() {
 	local job p low high
-	for job in "${LONG_JOBS[@]}"; do
-		read -r p low high <<<"$job"
+	for job in $long_jobs; do
+		p=${job%:*} high=${job#*:} low=$((high - 1))
 		[ -n "${peer_rates[$job]:-}" ] || peer_rates[$job]=$(mfaktc_rate "$p" "$low" "$high" "$peer_seconds")
 		our_long_job "$p" "$low" "$high" --backend "$1"
 		echo "M$p $low..$high, $1: $rate against ${peer_rates[$job]} GHz-days/day," \
@@ -68,7 +68,7 @@ usual_depth() {
 # to 87 bits, so it runs the one at which a class takes about a second.
 race_random() {
 	local p depth sample peer ratios=()
-	for p in $(draw_spread 8 100000000 1000000000); do
+	for p in $(draw_spread 5 100000000 1000000000); do
 		depth=$(usual_depth "$p") sample=$(calculate %.0f "77.3 + log($p / 140e6) / log(2)")
 		sample=$((sample < depth ? sample : depth))
 		peer=$(mfaktc_rate "$p" $((sample - 1)) $sample "$peer_seconds")

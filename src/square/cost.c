@@ -17,7 +17,6 @@
 
 #define PART_WAVE_SHARE 0.4 /* of the idle part of the last wave of groups, that costs time */
 #define BARRIER_FACTOR 1.165
-#define INTEGER_BARRIER_FACTOR 1.05
 #define PART_WARP_FACTOR 1.03 /* columns that leave a warp part empty also straddle cache lines */
 #define WIDE_PAIR_FACTOR 1.05
 #define CARD_SPILL_FACTOR 1.76
@@ -105,9 +104,7 @@ double pass_nanoseconds(struct pass pass, const struct shape *shape, unsigned tu
 		if (spills(pass, shape, stage))
 			spill_factor = CARD_SPILL_FACTOR;
 	}
-	path *= spill_factor;
-	if (shape->teams != warps)
-		path *= pass.plan->backend == BACKEND_INTEGER ? INTEGER_BARRIER_FACTOR : BARRIER_FACTOR;
+	path *= spill_factor * (shape->teams == warps ? 1 : BARRIER_FACTOR);
 	return LAUNCH_NANOSECONDS +
 	       paired_stage_factor(pass, shape) *
 		       (WORK_NANOSECONDS * work * groups_per_unit +
