@@ -8,6 +8,11 @@
 
 enum { SIZE_REACH = 2 }; /* a measurement also stands for exponents this many powers of 2 away */
 
+/* Fixed costs make a short run seem slow, never fast. A test that seemed slow would have "search" factor far too deep,
+ * and only after that run the test that shows its real speed. */
+#define FASTER_SECONDS_MIN 0.2
+#define SLOWER_SECONDS_MIN 5.0
+
 struct speeds {
 	char *path;
 	json_t *table; /* stage name -> an array with the speed-up for each bit length of p, or 0 */
@@ -67,9 +72,14 @@ double speeds_speedup(const struct speeds *speeds, const struct stage *stage, ui
 	return speedup ?: speeds->cores ? speeds->cores * stage->core_speedup : stage->gpu_speedup;
 }
 
-void speeds_observe(struct speeds *speeds, const struct stage *stage, uint64_t p, double speedup)
+void speeds_observe(struct speeds *speeds, const struct stage *stage, uint64_t p, double host_seconds, double seconds)
 {
-	if (!speeds)
+	if (!speeds || seconds < FASTER_SECONDS_MIN || host_seconds <= 0)
+		return;
+
+	const double speedup = host_seconds / seconds;
+
+	if (speedup < speeds_speedup(speeds, stage, p) && seconds < SLOWER_SECONDS_MIN)
 		return;
 
 	json_t *sizes = json_object_get(speeds->table, stage->task->name);

@@ -11,7 +11,8 @@ void speeds_close(struct speeds *speeds);
 
 /* The speed-up measured near exponent p, else the stage's guess. NULL stands for GMP on the host, and gives 1. */
 double speeds_speedup(const struct speeds *speeds, const struct stage *stage, uint64_t p);
-void speeds_observe(struct speeds *speeds, const struct stage *stage, uint64_t p, double speedup);
+/* Notes that the device took seconds for what would take GMP host_seconds, unless that is too short a time to tell. */
+void speeds_observe(struct speeds *speeds, const struct stage *stage, uint64_t p, double host_seconds, double seconds);
 
 static inline double speeds_seconds(const struct speeds *speeds, const struct stage *stage,
 				    const struct task_item *item)

@@ -164,6 +164,8 @@ json_t *known_factors(const struct job *job, const struct facts *facts)
 double factor_worth_seconds(const struct plan *plan, uint64_t p)
 {
 	const double tests = plan->job->terms.tests_saved > 0 ? plan->job->terms.tests_saved : 1;
+	const struct task_item test = { .exponent = p };
 
-	return tests * speeds_seconds(plan->speeds, &prp_stage, &(struct task_item){ .exponent = p });
+	/* Where a device seems slower than GMP, it was building kernels. */
+	return tests * MIN(speeds_seconds(plan->speeds, &prp_stage, &test), prp_seconds(&test));
 }

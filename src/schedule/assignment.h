@@ -15,6 +15,7 @@ struct assignment {
 
 	/* As last heard from the worker. */
 	double fraction, work, seconds;
+	double first_fraction, first_seconds; /* once it had begun; its speed is measured from there */
 	uint64_t exponent;
 	bool fruitful;                      /* some report has held something */
 	double booked_work, booked_seconds; /* the part of work and seconds that the history holds */

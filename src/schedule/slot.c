@@ -7,9 +7,8 @@
 #include "schedule/ledger.h"
 #include "worker/wire.h"
 
-#define IDLE_SECONDS 30.0           /* after which a worker exits and so frees its device */
-#define QUEUE_AHEAD_SECONDS 2.0     /* a task is queued behind one that is this near its end */
-#define MEASUREMENT_SECONDS_MIN 0.2 /* a shorter run measures its own overhead */
+#define IDLE_SECONDS 30.0       /* after which a worker exits and so frees its device */
+#define QUEUE_AHEAD_SECONDS 2.0 /* a task is queued behind one that is this near its end */
 
 void slot_reopen_speeds(struct slot *slot)
 {
@@ -79,9 +78,13 @@ static void note_progress(struct slot *slot, struct assignment *task, const json
 	slot->measured_stage = task->stage;
 	slot->work_per_second = task->work / task->seconds;
 	slot->exponents_per_second = task->weight * task->fraction / task->seconds;
-	if (task->seconds >= MEASUREMENT_SECONDS_MIN)
-		speeds_observe(slot->speeds, task->stage, task->exponent,
-			       task->host_seconds * task->fraction / task->seconds);
+	if (task->first_fraction == 0) {
+		task->first_fraction = task->fraction;
+		task->first_seconds = task->seconds;
+	}
+	speeds_observe(slot->speeds, task->stage, task->exponent,
+		       task->host_seconds * (task->fraction - task->first_fraction),
+		       task->seconds - task->first_seconds);
 }
 
 static int commit_report(struct slot *slot, struct assignment *task, const struct report *report)

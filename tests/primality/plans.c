@@ -255,8 +255,8 @@ static json_t *plan_on_card(double trial_speedup, double squaring_speedup)
 	const struct plan plan = plan_of("search 140000041", speeds);
 	struct facts facts = { WAVEFRONT };
 
-	speeds_observe(speeds, &trial_stage, WAVEFRONT, trial_speedup);
-	speeds_observe(speeds, &prp_stage, WAVEFRONT, squaring_speedup);
+	speeds_observe(speeds, &trial_stage, WAVEFRONT, 60 * trial_speedup, 60);
+	speeds_observe(speeds, &prp_stage, WAVEFRONT, 60 * squaring_speedup, 60);
 
 	json_t *explained = plan_explain(&plan, "card", &facts),
 	       *steps = json_incref(json_object_get(explained, "steps"));
@@ -283,6 +283,22 @@ START_TEST(the_plan_follows_the_speeds)
 	ck_assert_str_gt(text_of(json_array_get(deeper, 0), "what"), text_of(json_array_get(steps, 0), "what"));
 	json_decref(steps);
 	json_decref(deeper);
+}
+END_TEST
+
+START_TEST(a_lower_speed_must_last_to_be_believed)
+{
+	struct speeds *speeds = speeds_open(test_directory(), "another card", BACKEND_AUTO, 0);
+	const struct plan plan = plan_of("search 140000041", speeds);
+
+	speeds_observe(speeds, &prp_stage, WAVEFRONT, 6000, 1);
+	speeds_observe(speeds, &prp_stage, WAVEFRONT, 20, 2);
+	ck_assert_double_eq(speeds_speedup(speeds, &prp_stage, WAVEFRONT), 6000);
+	speeds_observe(speeds, &prp_stage, WAVEFRONT, 1, 10);
+	ck_assert_double_eq(speeds_speedup(speeds, &prp_stage, WAVEFRONT), 0.1);
+	ck_assert_double_eq(factor_worth_seconds(&plan, WAVEFRONT),
+			    prp_stage.host_seconds(&(struct task_item){ .exponent = WAVEFRONT }));
+	speeds_close(speeds);
 }
 END_TEST
 
@@ -321,6 +337,7 @@ Suite *test_suite(void)
 	tcase_add_test(odds, dickman_function_has_its_known_values);
 	tcase_add_test(odds, the_odds_of_pm1_match_a_count_of_smooth_numbers);
 	tcase_add_test(odds, the_plan_follows_the_speeds);
+	tcase_add_test(odds, a_lower_speed_must_last_to_be_believed);
 	suite_add_tcase(suite, jobs);
 	suite_add_tcase(suite, odds);
 	return suite;

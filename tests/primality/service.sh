@@ -67,5 +67,15 @@ plans_show_what_is_left() {
 	assert_exit 0 "has nothing left to do" perfectd --state-dir state --backend gmp run --dry-run search 1277
 }
 
+# Nearly all of its time goes to starting.
+a_short_run_does_not_sway_the_plan() {
+	local before
+	export XDG_CACHE_HOME=$PWD/cache
+	before=$(perfectd --device cpu run --dry-run search 6972593)
+	assert_in "at iteration 3" "$(perfectd --device cpu --state-dir state run prp 6972593 iterations=3)"
+	assert_eq "$before" "$(perfectd --device cpu run --dry-run search 6972593)"
+}
+
 run_cases a_killed_test_ends_with_the_same_result_and_proof a_killed_pm1_keeps_its_factor \
-	verify_tells_what_a_proof_says the_config_bounds_the_disk_for_proofs plans_show_what_is_left
+	verify_tells_what_a_proof_says the_config_bounds_the_disk_for_proofs plans_show_what_is_left \
+	a_short_run_does_not_sway_the_plan
