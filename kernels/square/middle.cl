@@ -3,7 +3,8 @@
 
 constant ulong roots_middle[] = { ROOTS_MIDDLE };
 
-/* twiddles[i][row] is exp(-2 pi i * i * row / ROW_COUNT). */
+/* twiddles[i][row % INTERLEAVE][row / INTERLEAVE] is exp(-2 pi i * i * row / ROW_COUNT), so that neighbours in the
+ * matrix are neighbours there. */
 INLINE void middle_pass(global complex *matrix, global const complex *twiddles, global const struct step *steps,
 			bool inverse)
 {
@@ -22,12 +23,13 @@ INLINE void middle_pass(global complex *matrix, global const complex *twiddles, 
 	if (strip >= ROW_LENGTH / 2 || rests(steps[lane]))
 		return;
 	matrix += lane * MATRIX_LENGTH + matrix_index(row, row > COLUMN_LENGTH / 2, strip) + item % 2;
+	twiddles += row % INTERLEAVE * (COLUMN_LENGTH / INTERLEAVE) + row / INTERLEAVE;
 	UNROLLED_FOR(int i = 0; i < MIDDLE; i++)
 		u[i] = matrix_get(matrix + (inverse ? middle_part(row, i) : i) * stride);
 	if (inverse)
 		dft(u, roots, true);
 	UNROLLED_FOR(int i = 1; i < MIDDLE; i++) {
-		const complex w = twiddles[i * COLUMN_LENGTH + row];
+		const complex w = twiddles[i * COLUMN_LENGTH];
 
 		u[i] = mul(u[i], inverse ? conjugate(w) : w);
 	}

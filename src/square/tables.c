@@ -13,14 +13,6 @@ static void push_complex(table *out, struct complex_bits z)
 	push_pair(out, z.x, z.y);
 }
 
-/* [i][f]: exp(-2 pi i * i * f / length). */
-static void push_twiddles(table *out, const struct field *field, unsigned inputs, uint32_t frequencies, uint32_t length)
-{
-	for (unsigned i = 0; i < inputs; i++)
-		for (uint32_t f = 0; f < frequencies; f++)
-			push_complex(out, field_root(field, i * f, length));
-}
-
 static int64_t phase_of(const struct field *field, uint64_t p, uint64_t word)
 {
 	return (field->words - p % field->words) * word % field->words;
@@ -47,7 +39,8 @@ void table_twiddles(table *out, const struct field *field, const struct shape *s
 {
 	const unsigned b = shape->radices[1], c = shape->radices[2];
 
-	push_twiddles(out, field, c, b, b * c);
+	for (unsigned k = 0; k < c * b; k++)
+		push_complex(out, field_root(field, k / b * (k % b), b * c));
 	if (rows)
 		push_by_a(out, field, shape, 0, 0);
 }
@@ -69,9 +62,12 @@ void table_turns(table *out, const struct field *field, const struct plan *plan)
 
 void table_middle(table *out, const struct field *field, const struct plan *plan)
 {
-	const uint32_t rows = shape_length(&plan->columns);
+	const uint32_t rows = shape_length(&plan->columns), interleave = plan->columns.radices[0];
 
-	push_twiddles(out, field, plan->middle, rows, rows * plan->middle);
+	for (unsigned i = 0; i < plan->middle; i++)
+		for (uint32_t first = 0; first < interleave; first++)
+			for (uint32_t row = first; row < rows; row += interleave)
+				push_complex(out, field_root(field, i * row, rows * plan->middle));
 }
 
 /* Words of the exact field have no units, so the phases of their places stay below the length, and wrap. */
