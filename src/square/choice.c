@@ -41,6 +41,11 @@ uint64_t machine_greatest_partner(uint64_t p)
 	return MIN(MIN(p + MIN(p, GREATEST_SPREAD), GREATEST_SHARED), length_greatest_exponent(BACKEND_FP64, words));
 }
 
+unsigned host_cores(const struct gpu *gpu)
+{
+	return gpu && gpu_device(gpu)->is_cpu ? gpu_device(gpu)->compute_units : 1;
+}
+
 size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t count)
 {
 	uint64_t greatest = HOST_GREATEST_SHARED, bits = UINT64_MAX;
@@ -52,6 +57,9 @@ size_t machine_lanes(struct gpu *gpu, enum backend backend, const uint64_t *expo
 		greatest = machine_greatest_partner(exponents[0]);
 		bits = gpu_device(gpu)->is_cpu ? CPU_SHARED_BITS : MACHINE_SHARED_BITS;
 		most = count;
+	} else if (exponents[0] > HOST_GREATEST_SHARED) {
+		greatest = MIN(2 * exponents[0], CPU_LEAST_FP64_EXPONENT - 1);
+		most = host_cores(gpu);
 	}
 	while (lanes < MIN(count, most) && exponents[lanes] <= greatest && (lanes + 1) * exponents[lanes] <= bits)
 		lanes++;

@@ -5,3 +5,6 @@
 
 /* Turns a request into the back end that runs. The first automatic choice on a card measures it for about a second. */
 int backend_choose(struct gpu *gpu, enum backend requested, struct engine_layout layout, enum backend *ret);
+
+/* For GMP: all those of a CPU device, and else one, since the host is then not ours to fill. gpu may be NULL. */
+unsigned host_cores(const struct gpu *gpu);

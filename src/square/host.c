@@ -1,13 +1,17 @@
 #include "square/host.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "common/util.h"
 
+#define THREAD_SECONDS 2e-4 /* the least work that repays starting one */
+
 struct host_engine {
 	struct engine engine;
 	struct engine_layout layout;
+	size_t threads;
 	mpz_t *values; /* [register][lane], fully reduced */
 	mpz_t product, scratch;
 };
@@ -68,7 +72,7 @@ static struct machine_info host_info(const struct engine *engine)
 		info.register_bytes += DIVIDE_UP(layout.exponents[lane], 8);
 		seconds += host_squaring_seconds(layout.exponents[lane]);
 	}
-	info.stride = ceil(STRIDE_SECONDS / seconds);
+	info.stride = ceil(STRIDE_SECONDS * host_of(engine)->threads / seconds);
 	return info;
 }
 
@@ -91,24 +95,66 @@ static int host_finish(struct engine *engine)
 	return 0;
 }
 
+/* One thread's part of a run: every step-th lane from the first. */
+struct share {
+	const struct host_engine *host;
+	const struct run *run;
+	unsigned reg;
+	size_t first, step;
+	pthread_t thread;
+	bool has_thread;
+};
+
+static void *square_share(void *data)
+{
+	const struct share *share = data;
+	mpz_t product, scratch;
+
+	mpz_inits(product, scratch, NULL);
+	for (size_t lane = share->first; lane < share->host->layout.lanes; lane += share->step) {
+		const uint64_t p = share->host->layout.exponents[lane];
+		mpz_ptr value = value_of(share->host, share->reg, lane);
+
+		for (uint32_t i = 0; i < share->run->counts[lane]; i++) {
+			const struct run_step step = run_next(share->run, lane, p, i);
+
+			mpz_mul(product, value, value);
+			if (step.triples)
+				mpz_mul_ui(product, product, 3);
+			if (step.subtracts) {
+				mpz_set_ui(scratch, 0);
+				mpz_setbit(scratch, step.bit);
+				mpz_sub(product, product, scratch);
+			}
+			mersenne_reduce(product, p, scratch);
+			mpz_set(value, product);
+		}
+	}
+	mpz_clears(product, scratch, NULL);
+	return NULL;
+}
+
 static int host_square(struct engine *engine, unsigned reg, const struct run *run)
 {
-	struct host_engine *host = host_of(engine);
+	const struct host_engine *host = host_of(engine);
+	double seconds = 0;
 
 	for (size_t lane = 0; lane < host->layout.lanes; lane++)
-		for (uint32_t i = 0; i < run->counts[lane]; i++) {
-			const struct run_step step = run_next(run, lane, host->layout.exponents[lane], i);
+		seconds += run->counts[lane] * host_squaring_seconds(host->layout.exponents[lane]);
 
-			mpz_mul(host->product, value_of(host, reg, lane), value_of(host, reg, lane));
-			if (step.triples)
-				mpz_mul_ui(host->product, host->product, 3);
-			if (step.subtracts) {
-				mpz_set_ui(host->scratch, 0);
-				mpz_setbit(host->scratch, step.bit);
-				mpz_sub(host->product, host->product, host->scratch);
-			}
-			keep_product(host, reg, lane);
-		}
+	const size_t count = CLAMP(seconds / THREAD_SECONDS, 1, host->threads);
+	struct share *shares = xcalloc(count, sizeof(*shares));
+
+	for (size_t i = 0; i < count; i++) {
+		shares[i] = (struct share){ host, run, reg, i, count };
+		shares[i].has_thread = i > 0 && pthread_create(&shares[i].thread, NULL, square_share, &shares[i]) == 0;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (shares[i].has_thread)
+			pthread_join(shares[i].thread, NULL);
+		else
+			square_share(&shares[i]);
+	free(shares);
 	return 0;
 }
 
@@ -144,7 +190,7 @@ static int host_prepare(struct engine *engine, unsigned dst, unsigned src)
 	return host_add(engine, (struct sum){ dst, src, src });
 }
 
-struct engine *host_engine_open(struct engine_layout layout)
+struct engine *host_engine_open(struct engine_layout layout, unsigned cores)
 {
 	static const struct engine_operations operations = {
 		.close = host_close,
@@ -161,6 +207,7 @@ struct engine *host_engine_open(struct engine_layout layout)
 
 	host->engine.operations = &operations;
 	host->layout = layout;
+	host->threads = MIN(cores, layout.lanes);
 	host->values = xcalloc(layout.registers * layout.lanes, sizeof(mpz_t));
 	for (size_t i = 0; i < layout.registers * layout.lanes; i++)
 		mpz_init(host->values[i]);

@@ -2,7 +2,8 @@
 #pragma once
 #include "square/engine.h"
 
-struct engine *host_engine_open(struct engine_layout layout);
+/* Lanes are squared on up to so many cores. */
+struct engine *host_engine_open(struct engine_layout layout, unsigned cores);
 
 /* A rough time for one squaring modulo 2^p - 1 on one core. */
 double host_squaring_seconds(uint64_t p);

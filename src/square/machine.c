@@ -51,7 +51,7 @@ static int open_engine(struct machine *machine, uint32_t longer_than)
 	struct plan plan;
 
 	if (machine->backend == BACKEND_GMP) {
-		machine->engine = host_engine_open(layout);
+		machine->engine = host_engine_open(layout, host_cores(machine->gpu));
 		return 0;
 	}
 	layout.registers = MAX(layout.registers, SELFTEST_REGISTERS);

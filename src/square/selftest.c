@@ -58,7 +58,7 @@ int engine_selftest(struct engine *engine, struct engine_layout layout)
 	int rc = exercise(engine, layout, x, got);
 
 	if (rc == 0) {
-		struct engine *host = host_engine_open(last);
+		struct engine *host = host_engine_open(last, 1);
 
 		rc = exercise(host, last, x, expected);
 		host->operations->close(host);

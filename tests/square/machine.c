@@ -30,6 +30,15 @@ START_TEST(lanes_agree_with_division)
 }
 END_TEST
 
+/* On a CPU device these are worth a thread each. */
+START_TEST(lanes_of_gmp_agree_with_division)
+{
+	const uint64_t exponents[] = { 110503, 132049, 200003 };
+
+	check_against_oracle(test_gpu(), BACKEND_GMP, exponents, ARRAY_LENGTH(exponents), test_rounds(50));
+}
+END_TEST
+
 /* Each goes to the host and back on its own. */
 START_TEST(large_lanes_agree_with_division)
 {
@@ -208,6 +217,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tests, gmp_agrees_with_division_from_p_2_up);
 	tcase_add_loop_test(tests, lanes_agree_with_division, 0, ARRAY_LENGTH(backends));
+	tcase_add_test(tests, lanes_of_gmp_agree_with_division);
 	tcase_add_test(tests, large_lanes_agree_with_division);
 	tcase_add_loop_test(tests, published_residues_match, 0, ARRAY_LENGTH(backends));
 	tcase_add_loop_test(tests, too_large_a_product_is_reported_and_a_longer_transform_takes_it, 1,
