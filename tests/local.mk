@@ -1,4 +1,5 @@
-# A test program is its sources and $(TEST_LIBS). Those in SLOW_TESTS run under "make check-slow" alone.
+# A test program is its sources and $(TEST_LIBS). The scripts in SLOW_TESTS and the programs in
+# SLOW_BINARIES run under "make check-slow" alone.
 check_LIBRARIES = libtest.a
 libtest_a_SOURCES = \
 	tests/support/fixture.c tests/support/fixture.h \
@@ -8,11 +9,14 @@ TEST_LIBS = libtest.a $(LDADD) $(CHECK_LIBS)
 check_PROGRAMS =
 TESTS =
 SLOW_TESTS =
+SLOW_BINARIES =
 TEST_EXTENSIONS = .sh
 AM_TESTS_ENVIRONMENT = export abs_top_builddir='$(abs_top_builddir)' abs_top_srcdir='$(abs_top_srcdir)' \
 	XDG_CACHE_HOME='$(abs_top_builddir)/tests/cache';
 
-check-slow:
+# Automake's harness has rules only for the programs that are always in TESTS.
+check-slow: $(SLOW_BINARIES)
+	$(AM_TESTS_ENVIRONMENT) for program in $(SLOW_BINARIES); do ./$$program || exit; done
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(SLOW_TESTS)'
 
 clean-local:

@@ -39,7 +39,7 @@ tests_primality_plans_LDADD = $(HARNESS_LIBS)
 tests_primality_plans_LDFLAGS = $(HARNESS_WRAPS)
 
 check_PROGRAMS += tests/primality/long_runs
-SLOW_TESTS += tests/primality/long_runs
+SLOW_BINARIES += tests/primality/long_runs
 tests_primality_long_runs_SOURCES = tests/primality/long_runs.c
 tests_primality_long_runs_LDADD = $(HARNESS_LIBS)
 tests_primality_long_runs_LDFLAGS = $(HARNESS_WRAPS)

@@ -3,7 +3,7 @@ SQUARE_WRAPS = $(AM_LDFLAGS) -Wl,--wrap=plan_choose,--wrap=program_lease
 
 check_PROGRAMS += tests/square/kernels tests/square/lengths tests/square/machine tests/square/plans
 TESTS += tests/square/kernels tests/square/machine tests/square/oclgrind.sh tests/square/plans
-SLOW_TESTS += tests/square/lengths
+SLOW_BINARIES += tests/square/lengths
 EXTRA_DIST += tests/square/oclgrind.sh
 
 tests_square_kernels_SOURCES = tests/square/kernels.c $(SQUARE_ORACLE)
