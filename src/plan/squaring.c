@@ -73,7 +73,6 @@ static bool fits_in_a_lane(const struct task_item *item, const struct company *c
 		return false;
 	return item->exponent <= SHORT_TEST_EXPONENT ||
 	       (company->on_card && item->exponent <= machine_greatest_partner(company->first->exponent) &&
-		!json_object_get(item->options, "hand-over") &&
 		fabs(log(seconds(item) / seconds(company->first))) < log(UNEVEN_LANES_FACTOR));
 }
 
@@ -133,10 +132,14 @@ void step_use_slot(struct step *step, const struct plan *plan, const struct fact
 void step_share_with_host(struct step *step, const struct plan *plan, const struct stage *on_device,
 			  const struct stage *on_host)
 {
+	/* A task that hands over has a single lane, which costs more than waiting for the host. */
+	const bool may_share =
+		on_device->rides_along && machine_greatest_partner(step->item.exponent) > step->item.exponent;
+
 	step->stage = state_is_handed_over(step->item.state) ? on_host : on_device;
 	if (step->stage == on_host)
 		json_object_set_new(step->item.options, "host-only", json_true());
-	else if (plan->speeds && gcd_seconds(&step->item) > HAND_OVER_SECONDS)
+	else if (plan->speeds && !may_share && gcd_seconds(&step->item) > HAND_OVER_SECONDS)
 		json_object_set_new(step->item.options, "hand-over", json_true());
 }
 

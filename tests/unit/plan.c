@@ -205,7 +205,8 @@ START_TEST(long_tests_share_a_task_only_if_they_share_a_machine)
 	ck_assert_uint_eq(first_batch("prp 9000011 10000019 20000003 proof=0", card), 2);
 	ck_assert_uint_eq(first_batch("prp 30000000..30001000 proof=0", card), 1);
 	ck_assert_uint_eq(first_batch("ll 9000000..9001000", card), 8);
-	ck_assert_uint_eq(first_batch("ll 15000000..15001000", card), 1);
+	ck_assert_uint_eq(first_batch("ll 15000000..15001000", card), 5);
+	ck_assert_uint_eq(first_batch("ll 30000000..30001000", card), 1);
 	/* Each takes 2.25 MB of half the budget. */
 	ck_assert_uint_eq(first_batch("prp 9000000..9001000 proof=1", card), 4);
 }
