@@ -272,10 +272,9 @@ static struct progress test_progress(const struct assignment *claim)
 {
 	const double whole = claim->stage->host_seconds(&(struct task_item){ .exponent = claim->exponent });
 	const double fraction = 1 - claim->host_seconds * (1 - claim->fraction) / whole;
+	const double done_by_claim = claim->host_seconds * claim->fraction / whole;
 
-	return (struct progress){ fraction, claim->work > 0
-						    ? fraction * (double)claim->exponent * claim->seconds / claim->work
-						    : 0 };
+	return (struct progress){ fraction, done_by_claim > 0 ? claim->seconds * fraction / done_by_claim : 0 };
 }
 
 static bool report_claim(const struct work_dirs *dirs, const struct assignment *claim)

@@ -1,7 +1,5 @@
 #include "schedule/assignment.h"
 
-#include "worker/wire.h"
-
 /* Committing a batch of this size holds the event loop for about 20 ms. */
 enum { STEPS_MAX = 8192, LOOKS_MAX = 2 * STEPS_MAX, WINDOW_MAX = 1 << 18 };
 
@@ -173,15 +171,21 @@ static bool is_host_work(const struct queued_job *job, const struct appetite *ap
 	       step->stage->host_seconds(&step->item) * job->estimate < appetite->host_limit_seconds;
 }
 
-static double seconds_for(const struct appetite *appetite, const struct step *step)
+double appetite_seconds(const struct appetite *appetite, const struct step *step)
 {
 	return speeds_seconds(appetite->on_host ? NULL : appetite->speeds, step->stage, &step->item);
+}
+
+struct company appetite_company(const struct appetite *appetite, const struct task_item *first, double exponent_sum)
+{
+	return (struct company){ first, exponent_sum, appetite->on_card, appetite->state_dir,
+				 appetite->proof_disk_bytes };
 }
 
 /* Pieces shrink as the end nears, so that the devices finish together. */
 static void cut_piece(const struct appetite *appetite, struct step *step)
 {
-	const double seconds = seconds_for(appetite, step);
+	const double seconds = appetite_seconds(appetite, step);
 	const double piece = CLAMP(seconds / (2 * appetite->devices), PIECE_SECONDS_MIN, PIECE_SECONDS_MAX);
 	struct task_item *item = &step->item;
 
@@ -222,8 +226,7 @@ static bool rides_along(const struct batch *batch, const struct appetite *appeti
 	const struct assignment *assignment = batch->assignment;
 	const bool within_share = appetite->devices == 1 ||
 				  (double)assignment->steps.count * appetite->devices < assignment->job->estimate;
-	const struct company company = { &assignment->steps.items->item, batch->exponent_sum, appetite->on_card,
-					 appetite->state_dir, appetite->proof_disk_bytes };
+	const struct company company = appetite_company(appetite, &assignment->steps.items->item, batch->exponent_sum);
 
 	return !appetite->on_host && within_share && step->stage->rides_along &&
 	       step->stage->rides_along(&step->item, &company);
@@ -233,7 +236,7 @@ static bool rides_along(const struct batch *batch, const struct appetite *appeti
 static bool offer_step(struct batch *batch, const struct appetite *appetite, struct step *step, bool fresh)
 {
 	struct assignment *assignment = batch->assignment;
-	const double seconds = seconds_for(appetite, step);
+	const double seconds = appetite_seconds(appetite, step);
 	const double share = assignment->job->estimate * seconds / (2 * appetite->devices);
 	const double budget = appetite->devices > 1 ? MIN(share, BATCH_SECONDS) : BATCH_SECONDS;
 	const bool is_first = assignment->steps.count == 0, other_stage = !is_first && step->stage != assignment->stage;
@@ -311,16 +314,6 @@ int assignment_gather(struct facts_cache *cache, struct queued_job *job, const s
 	assignment->exponent = assignment->steps.items->item.exponent;
 	ret->assignment = assignment;
 	return 0;
-}
-
-json_t *assignment_message(const struct assignment *assignment)
-{
-	json_t *items = json_array();
-
-	VECTOR_FOREACH(step, &assignment->steps)
-		json_array_append_new(items, wire_from_item(&step->item));
-	return json_pack("{s:s, s:I, s:s, s:o}", "type", "task", "id", (json_int_t)assignment->id, "stage",
-			 assignment->stage->task->name, "items", items);
 }
 
 void assignment_free(struct assignment *assignment)

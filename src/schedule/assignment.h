@@ -20,6 +20,7 @@ struct assignment {
 	bool fruitful;                      /* some report has held something */
 	double booked_work, booked_seconds; /* the part of work and seconds that the history holds */
 
+	struct assignment *next_member; /* of its party */
 	TAILQ_ENTRY(assignment) link;
 };
 
@@ -36,6 +37,10 @@ struct appetite {
 	uint64_t proof_disk_bytes;
 };
 
+/* About how long the step takes the one who asks. */
+double appetite_seconds(const struct appetite *appetite, const struct step *step);
+struct company appetite_company(const struct appetite *appetite, const struct task_item *first, double exponent_sum);
+
 struct gathering {
 	struct assignment *assignment; /* NULL if there is nothing for this appetite */
 	bool other_work;               /* there is work of the other kind: for a device if the host asked */
@@ -51,6 +56,4 @@ int assignment_advance(struct facts_cache *cache, struct queued_job *job);
 
 /* NULL if the assignment has no step for p. */
 const struct step *assignment_step(const struct assignment *assignment, uint64_t p);
-/* The "task" message of wire.h. */
-json_t *assignment_message(const struct assignment *assignment);
 void assignment_free(struct assignment *assignment);

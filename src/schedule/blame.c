@@ -9,6 +9,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "gpu/device.h"
+#include "schedule/party.h"
 #include "schedule/roster.h"
 #include "worker/inventory.h"
 
@@ -138,16 +139,22 @@ static bool host_can_stand_in(const struct slot *slot)
 
 void blame_failure(struct slot *slot, int error, const char *message)
 {
-	struct queued_job *job =
-		slot->tasks[0] && slot->tasks[0]->job->state == JOB_PENDING ? slot->tasks[0]->job : NULL;
+	const struct assignment *task = slot->tasks[0];
+	const bool is_shared = task && task->next_member;
+	const bool is_refusal = error == ENOTSUP || error == ENOMEM || error == ERANGE || error == EDOM ||
+				error == ENOENT || error == EINVAL;
+	struct queued_job *job = task && !is_shared && task->job->state == JOB_PENDING ? task->job : NULL;
 	char *copy = xstrdup(message);
 
 	free(slot->last_error);
 	slot->last_error = copy;
+	if (is_shared)
+		party_break_up(task);
 	if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EROFS) {
 		blame_disk(slot, job);
-	} else if (job && (error == ENOTSUP || error == ENOMEM || error == ERANGE || error == EDOM || error == ENOENT ||
-			   error == EINVAL)) {
+	} else if (is_refusal && is_shared) {
+		log_info("%s: %s; its jobs are tried one by one", slot->name, slot->last_error);
+	} else if (is_refusal && job) {
 		job->refused_by |= slot->bit;
 		if (!has_stand_in(slot, job))
 			park(slot, job);

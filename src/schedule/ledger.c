@@ -8,6 +8,7 @@
 #include "common/wide.h"
 #include "plan/result.h"
 #include "plan/verdict.h"
+#include "schedule/party.h"
 #include "schedule/residue_files.h"
 #include "store/facts_record.h"
 
@@ -24,14 +25,14 @@ struct posting {
 
 static struct facts *facts_for(struct posting *posting, uint64_t p)
 {
-	const struct step *step = assignment_step(posting->assignment, p);
+	const struct party_place place = party_find(posting->assignment, p);
 
-	if (!step)
+	if (!place.step)
 		posting->rc = fail(-EBADMSG, "a report on M%" PRIu64 ", which was not asked for", p);
-	if (!step || posting->rc < 0)
+	if (!place.step || posting->rc < 0)
 		return NULL;
 
-	struct facts *facts = &posting->facts[step - posting->assignment->steps.items];
+	struct facts *facts = &posting->facts[place.index];
 
 	if (facts->exponent == 0) {
 		posting->rc = facts_load(posting->store, p, facts);
@@ -96,7 +97,7 @@ static void drop_stale_passes(struct store *store, struct facts *facts)
 
 static void post_span(struct posting *posting, const struct covered_span *span)
 {
-	const struct queued_job *job = posting->assignment->job;
+	const struct queued_job *job = party_find(posting->assignment, span->exponent).job;
 	const struct k_range range = { span->k_begin, span->k_end };
 	struct facts *facts = facts_for(posting, span->exponent);
 
@@ -119,20 +120,21 @@ static void post_state(struct posting *posting, const struct exponent_note *note
 
 	json_t *files = json_object();
 
-	facts_set_state(facts, assignment_step(posting->assignment, note->exponent)->slot, json_incref(note->value));
+	facts_set_state(facts, party_find(posting->assignment, note->exponent).step->slot, json_incref(note->value));
 	residue_files_of_facts(facts, files);
 	json_object_update_new(posting->spare_files, files);
 }
 
 static void post_outcome(struct posting *posting, const struct exponent_note *note)
 {
+	const struct queued_job *job = party_find(posting->assignment, note->exponent).job;
 	struct facts *facts = facts_for(posting, note->exponent);
 
 	if (!facts)
 		return;
 	json_object_set_new(note->value, "time", json_integer(posting->now));
-	json_object_set_new(note->value, "job", json_integer((json_int_t)posting->assignment->job->id));
-	if (posting->assignment->job->job.verb == JOB_PM1)
+	json_object_set_new(note->value, "job", json_integer((json_int_t)job->id));
+	if (job->job.verb == JOB_PM1)
 		json_object_set_new(note->value, "own_job", json_true());
 	facts_add_outcome(facts, json_incref(note->value));
 
@@ -188,10 +190,11 @@ static void post_history(const struct posting *posting)
 
 int ledger_commit(struct queue *queue, struct assignment *assignment, const struct report *report, json_t *events)
 {
+	const size_t step_count = party_step_count(assignment);
 	struct posting posting = {
 		.store = queue->store,
 		.assignment = assignment,
-		.facts = xcalloc(assignment->steps.count, sizeof(struct facts)),
+		.facts = xcalloc(step_count, sizeof(struct facts)),
 		.events = json_array(),
 		.spare_files = json_object(),
 		.now = time(NULL),
@@ -205,7 +208,7 @@ int ledger_commit(struct queue *queue, struct assignment *assignment, const stru
 		post_state(&posting, note);
 	VECTOR_FOREACH(note, &report->outcomes)
 		post_outcome(&posting, note);
-	for (size_t i = 0; i < assignment->steps.count; i++) {
+	for (size_t i = 0; i < step_count; i++) {
 		if (posting.facts[i].exponent && posting.rc == 0)
 			save_facts(&posting, &posting.facts[i], report->states.count > 0);
 		facts_clear(&posting.facts[i]);

@@ -6,6 +6,7 @@ libservice_a_SOURCES += \
 	src/schedule/ledger.c src/schedule/ledger.h \
 	src/schedule/listing_files.c src/schedule/listing_files.h \
 	src/schedule/listing_reader.c src/schedule/listing_reader.h \
+	src/schedule/party.c src/schedule/party.h \
 	src/schedule/queue.c src/schedule/queue.h \
 	src/schedule/residue_files.c src/schedule/residue_files.h \
 	src/schedule/roster.c src/schedule/roster.h \

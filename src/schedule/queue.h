@@ -24,6 +24,8 @@ struct queued_job {
 
 	unsigned strikes;    /* faults since it last made progress */
 	uint64_t refused_by; /* a bit for each worker that cannot do it */
+	bool in_party;       /* its work is under way with that of other jobs; see party.h */
+	bool runs_alone;     /* since a party with it has failed */
 	unsigned references;
 	TAILQ_ENTRY(queued_job) link;
 };

@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "schedule/blame.h"
 #include "schedule/listing_files.h"
+#include "schedule/party.h"
 #include "schedule/residue_files.h"
 #include "schedule/roster.h"
 
@@ -41,12 +42,20 @@ void scheduler_wake(struct scheduler *scheduler)
 	sd_event_source_set_enabled(scheduler->dispatch, SD_EVENT_ONESHOT);
 }
 
+/* The first job from this one on that counts for JOBS_IN_VIEW. Those of a party need nothing until it ends. */
+static struct queued_job *past_parties(struct queued_job *job, const struct queued_job *end)
+{
+	while (job && job != end && job->in_party)
+		job = TAILQ_NEXT(job, link);
+	return job;
+}
+
 static void advance_jobs(struct scheduler *scheduler)
 {
 	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
 	const size_t pending = scheduler->queue->counts[JOB_PENDING];
 
-	for (unsigned seen = 0; job && seen < JOBS_IN_VIEW; seen++, job = next) {
+	for (unsigned seen = 0; (job = past_parties(job, NULL)) && seen < JOBS_IN_VIEW; seen++, job = next) {
 		const int rc = assignment_advance(scheduler->queue->facts, job);
 
 		next = TAILQ_NEXT(job, link);
@@ -113,7 +122,8 @@ static struct assignment *find_work(struct scheduler *scheduler, const struct sl
 	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
 	struct gathering found = { 0 };
 
-	for (unsigned seen = 0; job && job != end && seen < JOBS_IN_VIEW && queued_job_priority(job) > above_priority;
+	for (unsigned seen = 0; (job = past_parties(job, end)) && job != end && seen < JOBS_IN_VIEW &&
+				queued_job_priority(job) > above_priority;
 	     seen++, job = next) {
 		next = TAILQ_NEXT(job, link);
 		if (job->refused_by & slot->bit)
@@ -137,7 +147,7 @@ static bool should_yield(struct scheduler *scheduler, const struct slot *slot)
 	const struct assignment *task = slot->tasks[0];
 	const struct queued_job *job = task->job;
 	const bool is_long = job->state == JOB_PENDING &&
-			     task->host_seconds * (1 - task->fraction) >
+			     party_host_seconds(task) * (1 - task->fraction) >
 				     LONG_TASK_SECONDS * speeds_speedup(slot->speeds, task->stage, task->exponent);
 	const uint64_t first = task->steps.items->item.exponent;
 	const bool has_earlier_exponents = !task->stage->by_range && job->cursor < first;
@@ -173,11 +183,14 @@ static void hand_out(struct scheduler *scheduler, size_t depth, double now)
 			continue;
 
 		struct assignment *assignment = find_work(scheduler, slot, 0, NULL);
+		const struct appetite appetite = appetite_of(scheduler, slot);
 
-		if (assignment && !slot->device && !assignment->stage->host_only)
-			scheduler->host_seconds += assignment->host_seconds;
-		if (assignment)
-			slot_assign(slot, assignment);
+		if (!assignment)
+			continue;
+		party_invite(assignment, scheduler->queue, &scheduler->claims, &appetite, slot->bit);
+		if (!slot->device && !assignment->stage->host_only)
+			scheduler->host_seconds += party_host_seconds(assignment);
+		slot_assign(slot, assignment);
 	}
 	if (scheduler->host_seconds >= HOST_LIMIT_SECONDS && !scheduler->inventory &&
 	    scheduler->queue->counts[JOB_PENDING] > 1)
@@ -189,11 +202,14 @@ static void cancel_unwanted(struct scheduler *scheduler)
 	bool is_leaving = false;
 
 	VECTOR_FOREACH(slot, &scheduler->slots) {
-		const struct assignment *task = (*slot)->tasks[0];
+		bool is_unwanted = false;
 
-		if (task && task->job->state != JOB_PENDING)
+		PARTY_FOREACH(member, (*slot)->tasks[0]) {
+			is_unwanted |= member->job->state != JOB_PENDING;
+			is_leaving |= member->job->state == JOB_REMOVED;
+		}
+		if (is_unwanted)
 			slot_stop(*slot, false, STOP_SECONDS);
-		is_leaving |= task && task->job->state == JOB_REMOVED;
 	}
 	if (scheduler->untidy && !is_leaving)
 		residue_files_sweep(scheduler->queue->store, &scheduler->claims);

@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "schedule/blame.h"
 #include "schedule/ledger.h"
+#include "schedule/party.h"
 #include "worker/wire.h"
 
 #define IDLE_SECONDS 30.0       /* after which a worker exits and so frees its device */
@@ -34,8 +35,7 @@ struct slot *slot_new(struct scheduler *scheduler, json_t *device)
 
 static void drop_first_task(struct slot *slot)
 {
-	TAILQ_REMOVE(&slot->scheduler->claims, slot->tasks[0], link);
-	assignment_free(slot->tasks[0]);
+	party_release(slot->tasks[0], &slot->scheduler->claims);
 	slot->tasks[0] = slot->tasks[1];
 	slot->tasks[1] = NULL;
 }
@@ -69,10 +69,13 @@ void slot_free(struct slot *slot)
 
 static void note_progress(struct slot *slot, struct assignment *task, const json_t *message)
 {
-	task->fraction = CLAMP(json_real_at(message, "fraction"), 0, 1);
+	PARTY_FOREACH(member, task) {
+		member->fraction = CLAMP(json_real_at(message, "fraction"), 0, 1);
+		member->seconds = json_real_at(message, "seconds");
+	}
 	task->work = json_real_at(message, "work");
-	task->seconds = json_real_at(message, "seconds");
-	task->exponent = json_count_at(message, "exponent") ?: task->exponent;
+	if (task->steps.count > 1)
+		task->exponent = json_count_at(message, "exponent") ?: task->exponent;
 	if (task->fraction == 0 || task->seconds <= 0)
 		return;
 	slot->measured_stage = task->stage;
@@ -83,7 +86,7 @@ static void note_progress(struct slot *slot, struct assignment *task, const json
 		task->first_seconds = task->seconds;
 	}
 	speeds_observe(slot->speeds, task->stage, task->exponent,
-		       task->host_seconds * (task->fraction - task->first_fraction),
+		       party_host_seconds(task) * (task->fraction - task->first_fraction),
 		       task->seconds - task->first_seconds);
 }
 
@@ -99,7 +102,8 @@ static int commit_report(struct slot *slot, struct assignment *task, const struc
 	json_decref(events);
 	if (rc == 0) {
 		task->fruitful = true;
-		blame_clear(slot, task->job);
+		PARTY_FOREACH(member, task)
+			blame_clear(slot, member->job);
 	}
 	return rc;
 }
@@ -169,7 +173,7 @@ bool slot_wants_work(const struct slot *slot, double now)
 
 	if (!slot_is_usable(slot) || slot->stop_deadline > 0 || now < slot->resume_at || slot->tasks[1])
 		return false;
-	return !task || task->host_seconds * (1 - task->fraction) <
+	return !task || party_host_seconds(task) * (1 - task->fraction) <
 				QUEUE_AHEAD_SECONDS * speeds_speedup(slot->speeds, task->stage, task->exponent);
 }
 
@@ -179,7 +183,7 @@ void slot_assign(struct slot *slot, struct assignment *assignment)
 	struct worker_link *link;
 
 	assignment->id = ++scheduler->next_assignment_id;
-	TAILQ_INSERT_TAIL(&scheduler->claims, assignment, link);
+	party_claim(assignment, &scheduler->claims);
 	slot->tasks[slot->tasks[0] != NULL] = assignment;
 	if (!slot->link) {
 		const int rc =
@@ -195,7 +199,7 @@ void slot_assign(struct slot *slot, struct assignment *assignment)
 	}
 	if (!slot->tasks[1])
 		worker_link_reset_silence(slot->link);
-	worker_link_send(slot->link, assignment_message(assignment));
+	worker_link_send(slot->link, party_message(assignment));
 }
 
 void slot_stop(struct slot *slot, bool then_exit, double seconds)

@@ -2,6 +2,7 @@
 
 #include "common/json.h"
 #include "common/text.h"
+#include "schedule/party.h"
 #include "schedule/slot.h"
 
 /* In exponents. The pieces of one exponent overlap in what they leave over, and the newest knows best. */
@@ -35,8 +36,10 @@ static void add_job_progress(json_t *status, const struct scheduler *scheduler, 
 	double exponents_per_second = 0;
 
 	VECTOR_FOREACH(slot, &scheduler->slots)
-		if (is_measured(*slot) && (*slot)->tasks[0]->job == job)
-			exponents_per_second += (*slot)->exponents_per_second;
+		PARTY_FOREACH(member, (*slot)->tasks[0])
+			if (member->job == job && is_measured(*slot))
+				exponents_per_second +=
+					(*slot)->exponents_per_second * member->weight / (*slot)->tasks[0]->weight;
 	json_object_set_new(status, "fraction", json_real(left > 0 ? MAX(1 - left / job->estimate, 0) : 1));
 	if (exponents_per_second > 0)
 		json_object_set_new(status, "eta_seconds", json_real(left / exponents_per_second));

@@ -4,6 +4,7 @@ SERVICE_TESTS = \
 	tests/service/durability.sh \
 	tests/service/format-1.sh \
 	tests/service/manual.sh \
+	tests/service/parties.sh \
 	tests/service/run.sh \
 	tests/service/socket.sh
 SLOW_SERVICE_TESTS = tests/service/install.sh tests/service/kills.sh tests/service/memory.sh tests/service/soak.sh
