@@ -147,16 +147,17 @@ struct party_place party_find(const struct assignment *lead, uint64_t p)
 
 json_t *party_message(const struct assignment *lead)
 {
-	VECTOR(uint64_t) exponents = { 0 };
+	const size_t count = party_step_count(lead);
+	uint64_t *exponents = xcalloc(count, sizeof(*exponents)), *next = exponents;
 	json_t *items = json_array();
 
 	PARTY_FOREACH(member, lead)
 		VECTOR_FOREACH(step, &member->steps)
-			*vector_push(&exponents) = step->item.exponent;
-	qsort(exponents.items, exponents.count, sizeof(uint64_t), compare_uint64);
-	VECTOR_FOREACH(p, &exponents)
-		json_array_append_new(items, wire_from_item(&party_find(lead, *p).step->item));
-	vector_free(&exponents);
+			*next++ = step->item.exponent;
+	qsort(exponents, count, sizeof(*exponents), compare_uint64);
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(items, wire_from_item(&party_find(lead, exponents[i]).step->item));
+	free(exponents);
 	return json_pack("{s:s, s:I, s:s, s:o}", "type", "task", "id", (json_int_t)lead->id, "stage",
 			 lead->stage->task->name, "items", items);
 }

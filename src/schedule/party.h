@@ -6,7 +6,7 @@
 #pragma once
 #include "schedule/assignment.h"
 
-#define PARTY_FOREACH(member, lead) for (typeof(&*(lead)) member = (lead); (member); (member) = (member)->next_member)
+#define PARTY_FOREACH(member, lead) for (typeof (&*(lead))(member) = (lead); (member); (member) = (member)->next_member)
 
 /* Adds the jobs that follow the lead's, for as long as they fit. refusal_bit is the worker's in refused_by. */
 void party_invite(struct assignment *lead, struct queue *queue, const struct claims *claims,
