@@ -5,9 +5,8 @@
 . "$(dirname "$0")/lib.sh"
 
 RECORD=136279841
-# What PRPLL's tuner chose on an H100. From 100M to the record, that transform is also faster than its own pick.
+# What PRPLL's tuner chose for it on an H100.
 PRPLL_OPTIONS=(-block 200 -use "INPLACE=1,LOADS=43542,STORES=21,MODM31=1,ZEROHACK_H=0")
-PRPLL_RECORD_FFT=51:512:8:512:202
 
 # wait_for PID COMMAND...: until the command succeeds; fails if the process ends first.
 wait_for() {
@@ -75,13 +74,28 @@ prpll_rates() {
 	sed -nE "s/.*$PRPLL_RATE_LINE.*/\\1/p" "$1"
 }
 
+# PRPLL takes the first transform in tune.txt that fits an exponent. Without that file it takes the shortest, which can
+# be 1.6 times slower, and tuning every size takes hours. So this orders its transforms by their words, times what a
+# word costs at the record size: 1 for FP64, 1.4 for the tuner's hybrid (type 51), and 1.95 for the NTT (type 1).
+prpll_prepare() {
+	local shape width height first last middle
+	rm -rf "$work/peer"
+	mkdir "$work/peer"
+	for shape in 256:256:2:8 512:256:5:9 512:512:5:16 1024:512:9:16 1024:1024:9:16; do
+		IFS=: read -r width height first last <<<"$shape"
+		for ((middle = first; middle <= last; middle++)); do
+			echo "$((100 * width * middle * height)) $width:$middle:$height:202"
+			((middle & (middle - 1))) || printf '%d %s\n' $((140 * width * middle * height)) \
+				"51:$width:$middle:$height:202" $((195 * width * middle * height)) "1:$width:$middle:$height:202"
+		done
+	done | sort -n >"$work/peer/tune.txt"
+}
+
 # prpll_microseconds P [FFT]: the best of its rates over PRPLL_ITERATIONS, a multiple of 10,000.
 prpll_microseconds() {
 	local p=$1 fft=${2:-} binary
 	binary=$(realpath "${PRPLL:?}")
-	[ -n "$fft" ] || ((p < 100000000 || p > RECORD)) || fft=$PRPLL_RECORD_FFT
-	rm -rf "$work/peer"
-	mkdir "$work/peer"
+	prpll_prepare
 	env -C "$work/peer" "$binary" -prp "$p" -iters "${PRPLL_ITERATIONS:-20000}" -log 10000 "${PRPLL_OPTIONS[@]}" \
 		${fft:+-fft "$fft"} >"$work/peer.log" 2>&1 || true
 	prpll_rates "$work/peer.log" | sort -n | head -n 1 | grep . || { cat "$work/peer.log" >&2 && exit 1; }
@@ -91,8 +105,7 @@ prpll_microseconds() {
 prpll_shared_microseconds() {
 	local binary pid p log logs=() seen
 	binary=$(realpath "${PRPLL:?}")
-	rm -rf "$work/peer"
-	mkdir "$work/peer"
+	prpll_prepare
 	for p in $(first_primes "$1" "$2"); do
 		echo "PRP=N/A,1,2,$p,-1,70,0" >"$work/peer/worktodo-${#logs[@]}.txt"
 		logs+=("$work/peer/gpuowl-${#logs[@]}.log")
