@@ -4,8 +4,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-RECORD=136279841
-# What PRPLL's tuner chose for it on an H100.
+# What PRPLL's tuner chose for 136279841 on an H100.
 PRPLL_OPTIONS=(-block 200 -use "INPLACE=1,LOADS=43542,STORES=21,MODM31=1,ZEROHACK_H=0")
 
 # wait_for PID COMMAND...: until the command succeeds; fails if the process ends first.

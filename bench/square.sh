@@ -19,6 +19,7 @@
 
 race_seconds=${RACE_SECONDS:-30}
 
+RECORD=136279841
 PRPLL_RECORD_NTT=1:512:8:512:202
 record_us=
 

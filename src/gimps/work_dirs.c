@@ -270,7 +270,8 @@ static struct progress trial_progress(const struct scheduler *scheduler, const s
 
 static struct progress test_progress(const struct assignment *claim)
 {
-	const double whole = claim->stage->host_seconds(&(struct task_item){ .exponent = claim->exponent });
+	const double whole =
+		claim->stage->host_seconds(&(struct task_item){ .exponent = work_exponent(&claim->job->job) });
 	const double fraction = 1 - claim->host_seconds * (1 - claim->fraction) / whole;
 	const double done_by_claim = claim->host_seconds * claim->fraction / whole;
 

@@ -21,6 +21,7 @@ struct assignment {
 	double booked_work, booked_seconds; /* the part of work and seconds that the history holds */
 
 	struct assignment *next_member; /* of its party */
+	bool is_brief;                  /* of a lead: so is its whole party */
 	TAILQ_ENTRY(assignment) link;
 };
 

@@ -49,6 +49,7 @@ void blame_clear(struct slot *slot, struct queued_job *job)
 	slot->failures = 0;
 	slot->suspect_job = 0;
 	job->strikes = 0;
+	job->runs_alone = false;
 	if (slot->scheduler->store_fault)
 		log_info("the state directory can be written again");
 	free(slot->scheduler->store_fault);
@@ -143,16 +144,15 @@ void blame_failure(struct slot *slot, int error, const char *message)
 	const bool is_shared = task && task->next_member;
 	const bool is_refusal = error == ENOTSUP || error == ENOMEM || error == ERANGE || error == EDOM ||
 				error == ENOENT || error == EINVAL;
-	struct queued_job *job = task && !is_shared && task->job->state == JOB_PENDING ? task->job : NULL;
+	struct queued_job *job = task && task->job->state == JOB_PENDING ? task->job : NULL;
 	char *copy = xstrdup(message);
 
 	free(slot->last_error);
 	slot->last_error = copy;
-	if (is_shared)
-		party_break_up(task);
 	if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EROFS) {
 		blame_disk(slot, job);
 	} else if (is_refusal && is_shared) {
+		party_break_up(task);
 		log_info("%s: %s; its jobs are tried one by one", slot->name, slot->last_error);
 	} else if (is_refusal && job) {
 		job->refused_by |= slot->bit;
@@ -164,6 +164,8 @@ void blame_failure(struct slot *slot, int error, const char *message)
 		slot->retired = true;
 	} else {
 		slot->errors++;
+		if (is_shared && slot->failures > 0 && error != ENODEV)
+			party_break_up(task);
 		if ((error == ECHILD || error == ENOEXEC) && slot->device && slot->failures == FAILURES_BEFORE_WIPE)
 			wipe_kernel_caches(slot->scheduler->cache_dir);
 		if (error == ENODEV && slot->scheduler->patient) { /* No job is to blame, and the card may be gone. */

@@ -1,8 +1,9 @@
 #include "schedule/party.h"
 
+#include "square/machine.h"
 #include "worker/wire.h"
 
-enum { MEMBERS_MAX = 128 }; /* claims are searched one by one */
+enum { MEMBERS_MAX = 64 }; /* so many tests with proofs fit one machine */
 
 /* A hand-over is then about 1% of the task, and nobody notices that the first result waits for the last. */
 #define BRIEF_SECONDS 0.25
@@ -40,51 +41,75 @@ static struct party with_member(struct party party, struct assignment *member, c
 	return party;
 }
 
-static bool has_a_lane(const struct party *party, const struct appetite *appetite, const struct task_item *item)
+static bool rides_along(const struct party *party, const struct appetite *appetite, const struct task_item *item)
 {
 	const struct stage *stage = party->lead->stage;
 	const struct company others = appetite_company(appetite, party->least, party->exponent_sum - item->exponent);
 
-	return appetite->on_card && stage->rides_along && stage->rides_along(item, &others);
+	return stage->rides_along && stage->rides_along(item, &others);
+}
+
+/* Lanes move and end together, so the task's progress stands for each, and no result waits for another machine. */
+static bool is_one_machine(const struct party *party, const struct appetite *appetite)
+{
+	const uint64_t greatest = party->greatest->exponent;
+
+	return appetite->on_card && greatest <= machine_greatest_partner(party->least->exponent) &&
+	       party->members * greatest <= MACHINE_SHARED_BITS && rides_along(party, appetite, item_of(party->last)) &&
+	       rides_along(party, appetite, party->greatest);
 }
 
 /* Of a party whose last member is new. */
 static bool holds_together(const struct party *party, const struct appetite *appetite)
 {
-	const struct task_item *newcomer = item_of(party->last);
-
-	return party->last->stage == party->lead->stage && !party_find(party->lead, newcomer->exponent).step &&
-	       (party->seconds <= BRIEF_SECONDS ||
-		(has_a_lane(party, appetite, newcomer) && has_a_lane(party, appetite, party->greatest)));
+	return party->last->stage == party->lead->stage &&
+	       !party_find(party->lead, item_of(party->last)->exponent).step &&
+	       (party->seconds <= BRIEF_SECONDS || is_one_machine(party, appetite));
 }
 
-void party_invite(struct assignment *lead, struct queue *queue, const struct claims *claims,
-		  const struct appetite *appetite, uint64_t refusal_bit)
+static void keep_members(struct assignment *lead, size_t count)
 {
-	/* A party cannot be split once it runs, so it takes no more than one device's share of the queue. */
-	const size_t most = MIN(DIVIDE_UP(queue->counts[JOB_PENDING], appetite->devices), MEMBERS_MAX);
+	struct assignment *last = lead;
+
+	while (--count > 0)
+		last = last->next_member;
+	while (last->next_member) {
+		struct assignment *spare = last->next_member;
+
+		last->next_member = spare->next_member;
+		assignment_free(spare);
+	}
+}
+
+void party_invite(struct assignment *lead, const struct invitation *invitation)
+{
+	const struct appetite *appetite = invitation->appetite;
 	struct party party = with_member((struct party){ .lead = lead }, lead, appetite);
 	struct queued_job *job = lead->job;
 
 	if (!is_sociable(job))
 		return;
-	while (party.members < most && (job = TAILQ_NEXT(job, link)) && is_sociable(job) &&
-	       queued_job_priority(job) == queued_job_priority(lead->job) && !(job->refused_by & refusal_bit)) {
+	while (party.members < MEMBERS_MAX && (job = TAILQ_NEXT(job, link)) && is_sociable(job) &&
+	       queued_job_priority(job) == queued_job_priority(lead->job) &&
+	       !(job->refused_by & invitation->worker_bit)) {
 		struct gathering found;
 
 		/* A failure shows again when the job's own turn comes. */
-		if (assignment_gather(queue->facts, job, claims, appetite, &found) < 0 || !found.assignment)
-			return;
+		if (assignment_gather(invitation->facts, job, invitation->claims, appetite, &found) < 0 ||
+		    !found.assignment)
+			break;
 
 		const struct party grown = with_member(party, found.assignment, appetite);
 
 		if (!holds_together(&grown, appetite)) {
 			assignment_free(found.assignment);
-			return;
+			break;
 		}
 		party.last->next_member = found.assignment;
 		party = grown;
 	}
+	lead->is_brief = party.seconds <= BRIEF_SECONDS;
+	keep_members(lead, DIVIDE_UP(party.members, 1 + invitation->rivals));
 }
 
 void party_claim(struct assignment *lead, struct claims *claims)
@@ -105,6 +130,18 @@ void party_release(struct assignment *lead, struct claims *claims)
 		TAILQ_REMOVE(claims, member, link);
 		assignment_free(member);
 	}
+}
+
+/* A brief party settles its members one by one, and is not worth stopping for the sake of some. */
+bool party_is_unwanted(const struct assignment *lead)
+{
+	bool some = false, all = true;
+
+	PARTY_FOREACH(member, lead) {
+		some |= member->job->state != JOB_PENDING;
+		all &= member->job->state != JOB_PENDING;
+	}
+	return lead->is_brief ? all : some;
 }
 
 void party_break_up(const struct assignment *lead)

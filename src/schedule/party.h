@@ -8,15 +8,25 @@
 
 #define PARTY_FOREACH(member, lead) for (typeof (&*(lead))(member) = (lead); (member); (member) = (member)->next_member)
 
-/* Adds the jobs that follow the lead's, for as long as they fit. refusal_bit is the worker's in refused_by. */
-void party_invite(struct assignment *lead, struct queue *queue, const struct claims *claims,
-		  const struct appetite *appetite, uint64_t refusal_bit);
+struct invitation {
+	struct facts_cache *facts;
+	const struct claims *claims;
+	const struct appetite *appetite;
+	uint64_t worker_bit; /* in refused_by */
+	unsigned
+		rivals; /* other devices that will soon want work. A party cannot be split, so it leaves them a share */
+};
+
+/* Adds the jobs that follow the lead's, for as long as they fit. */
+void party_invite(struct assignment *lead, const struct invitation *invitation);
 
 void party_claim(struct assignment *lead, struct claims *claims);
 /* Undoes party_claim, and frees every member. */
 void party_release(struct assignment *lead, struct claims *claims);
 
-/* After a failure, which may be any member's doing: from now on each job runs by itself. */
+/* Whether the task should stop, since jobs of it have left the queue or were settled. */
+bool party_is_unwanted(const struct assignment *lead);
+/* After a failure, which may be any member's doing: each job is to run by itself. */
 void party_break_up(const struct assignment *lead);
 
 double party_host_seconds(const struct assignment *lead);

@@ -25,7 +25,7 @@ struct queued_job {
 	unsigned strikes;    /* faults since it last made progress */
 	uint64_t refused_by; /* a bit for each worker that cannot do it */
 	bool in_party;       /* its work is under way with that of other jobs; see party.h */
-	bool runs_alone;     /* since a party with it has failed */
+	bool runs_alone;     /* since a party with it failed, and until it makes progress */
 	unsigned references;
 	TAILQ_ENTRY(queued_job) link;
 };

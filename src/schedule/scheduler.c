@@ -13,7 +13,7 @@
 
 enum {
 	TICK_MICROSECONDS = 250000,
-	JOBS_IN_VIEW = 32, /* so that a turn of the loop does not grow with the queue */
+	JOBS_IN_VIEW = 32, /* so that a turn of the loop does not grow with the queue; parties are extra */
 };
 
 /* About what it costs to start a device and test it. Smaller jobs stay on the host until they add up to this much;
@@ -42,23 +42,16 @@ void scheduler_wake(struct scheduler *scheduler)
 	sd_event_source_set_enabled(scheduler->dispatch, SD_EVENT_ONESHOT);
 }
 
-/* The first job from this one on that counts for JOBS_IN_VIEW. Those of a party need nothing until it ends. */
-static struct queued_job *past_parties(struct queued_job *job, const struct queued_job *end)
-{
-	while (job && job != end && job->in_party)
-		job = TAILQ_NEXT(job, link);
-	return job;
-}
-
 static void advance_jobs(struct scheduler *scheduler)
 {
 	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
 	const size_t pending = scheduler->queue->counts[JOB_PENDING];
 
-	for (unsigned seen = 0; (job = past_parties(job, NULL)) && seen < JOBS_IN_VIEW; seen++, job = next) {
+	for (unsigned seen = 0; job && seen < JOBS_IN_VIEW; job = next) {
 		const int rc = assignment_advance(scheduler->queue->facts, job);
 
 		next = TAILQ_NEXT(job, link);
+		seen += !job->in_party;
 		if (rc < 0)
 			queue_park(scheduler->queue, job, failure_text());
 		else if (job->cursor == UINT64_MAX)
@@ -122,11 +115,11 @@ static struct assignment *find_work(struct scheduler *scheduler, const struct sl
 	struct queued_job *job = TAILQ_FIRST(&scheduler->queue->chains[JOB_PENDING]), *next;
 	struct gathering found = { 0 };
 
-	for (unsigned seen = 0; (job = past_parties(job, end)) && job != end && seen < JOBS_IN_VIEW &&
-				queued_job_priority(job) > above_priority;
-	     seen++, job = next) {
+	for (unsigned seen = 0; job && job != end && seen < JOBS_IN_VIEW && queued_job_priority(job) > above_priority;
+	     job = next) {
 		next = TAILQ_NEXT(job, link);
-		if (job->refused_by & slot->bit)
+		seen += !job->in_party;
+		if (job->in_party || job->refused_by & slot->bit)
 			continue;
 		if (assignment_gather(scheduler->queue->facts, job, &scheduler->claims, &appetite, &found) < 0)
 			queue_park(scheduler->queue, job, failure_text());
@@ -174,6 +167,17 @@ static void preempt(struct scheduler *scheduler)
 		}
 }
 
+static void invite_neighbours(struct scheduler *scheduler, const struct slot *slot, struct assignment *lead)
+{
+	const struct appetite appetite = appetite_of(scheduler, slot);
+	struct invitation invitation = { scheduler->queue->facts, &scheduler->claims, &appetite, slot->bit };
+
+	VECTOR_FOREACH(other, &scheduler->slots)
+		invitation.rivals += slot->device && *other != slot && (*other)->device && slot_is_usable(*other) &&
+				     slot_is_nearly_free(*other);
+	party_invite(lead, &invitation);
+}
+
 static void hand_out(struct scheduler *scheduler, size_t depth, double now)
 {
 	for (size_t i = 0; i < scheduler->slots.count; i++) {
@@ -183,11 +187,10 @@ static void hand_out(struct scheduler *scheduler, size_t depth, double now)
 			continue;
 
 		struct assignment *assignment = find_work(scheduler, slot, 0, NULL);
-		const struct appetite appetite = appetite_of(scheduler, slot);
 
 		if (!assignment)
 			continue;
-		party_invite(assignment, scheduler->queue, &scheduler->claims, &appetite, slot->bit);
+		invite_neighbours(scheduler, slot, assignment);
 		if (!slot->device && !assignment->stage->host_only)
 			scheduler->host_seconds += party_host_seconds(assignment);
 		slot_assign(slot, assignment);
@@ -202,14 +205,12 @@ static void cancel_unwanted(struct scheduler *scheduler)
 	bool is_leaving = false;
 
 	VECTOR_FOREACH(slot, &scheduler->slots) {
-		bool is_unwanted = false;
+		const struct assignment *task = (*slot)->tasks[0];
 
-		PARTY_FOREACH(member, (*slot)->tasks[0]) {
-			is_unwanted |= member->job->state != JOB_PENDING;
-			is_leaving |= member->job->state == JOB_REMOVED;
-		}
-		if (is_unwanted)
+		if (task && party_is_unwanted(task))
 			slot_stop(*slot, false, STOP_SECONDS);
+		PARTY_FOREACH(member, task)
+			is_leaving |= member->job->state == JOB_REMOVED;
 	}
 	if (scheduler->untidy && !is_leaving)
 		residue_files_sweep(scheduler->queue->store, &scheduler->claims);

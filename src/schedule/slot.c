@@ -74,8 +74,7 @@ static void note_progress(struct slot *slot, struct assignment *task, const json
 		member->seconds = json_real_at(message, "seconds");
 	}
 	task->work = json_real_at(message, "work");
-	if (task->steps.count > 1)
-		task->exponent = json_count_at(message, "exponent") ?: task->exponent;
+	task->exponent = json_count_at(message, "exponent") ?: task->exponent;
 	if (task->fraction == 0 || task->seconds <= 0)
 		return;
 	slot->measured_stage = task->stage;
@@ -167,14 +166,18 @@ void slot_adopt(struct slot *slot, struct worker_link *link)
 					 config->proof_disk_gb));
 }
 
-bool slot_wants_work(const struct slot *slot, double now)
+bool slot_is_nearly_free(const struct slot *slot)
 {
-	const struct assignment *task = slot->tasks[0];
+	const struct assignment *task = slot->tasks[1] ?: slot->tasks[0];
 
-	if (!slot_is_usable(slot) || slot->stop_deadline > 0 || now < slot->resume_at || slot->tasks[1])
-		return false;
 	return !task || party_host_seconds(task) * (1 - task->fraction) <
 				QUEUE_AHEAD_SECONDS * speeds_speedup(slot->speeds, task->stage, task->exponent);
+}
+
+bool slot_wants_work(const struct slot *slot, double now)
+{
+	return slot_is_usable(slot) && slot->stop_deadline == 0 && now >= slot->resume_at && !slot->tasks[1] &&
+	       slot_is_nearly_free(slot);
 }
 
 void slot_assign(struct slot *slot, struct assignment *assignment)

@@ -43,6 +43,7 @@ static inline bool slot_is_usable(const struct slot *slot)
 	return !slot->set_aside && !slot->retired;
 }
 
+bool slot_is_nearly_free(const struct slot *slot);
 bool slot_wants_work(const struct slot *slot, double now);
 /* Takes over the assignment, and starts a worker if need be. */
 void slot_assign(struct slot *slot, struct assignment *assignment);

@@ -94,11 +94,14 @@ static json_t *status_of_slot(const struct slot *slot)
 						 slot->errors > 0 ? json_lossy_string(slot->last_error) : NULL));
 	if (!task)
 		return status;
-	json_object_update_new(status, json_pack("{s:I, s:o, s:s}", "job_id", (json_int_t)task->job->id, "job",
-						 short_text_of(task->job), "stage", task->stage->label));
+
+	const struct queued_job *job = party_find(task, task->exponent).job ?: task->job;
+
+	json_object_update_new(status, json_pack("{s:I, s:o, s:s}", "job_id", (json_int_t)job->id, "job",
+						 short_text_of(job), "stage", task->stage->label));
 	if (!is_listing_id(task->exponent))
 		json_object_set_new(status, "exponent", json_integer((json_int_t)task->exponent));
-	add_job_progress(status, slot->scheduler, task->job);
+	add_job_progress(status, slot->scheduler, job);
 	if (is_measured(slot))
 		json_object_update_new(status,
 				       json_pack("{s:f, s:s}", "rate", slot->work_per_second * task->stage->rate_scale,

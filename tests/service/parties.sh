@@ -78,9 +78,25 @@ devices_get_a_share_each() {
 	pose_as_card "0, 1"
 	start_daemon
 	eventually status_is '.devices | length == 3'
+	perfectctl pause
+	perfectctl add factor 1000003 bits=30
+	perfectctl add factor 1000033 bits=30
 	queue_tests 1200007 1200061 1200077 1200083
-	eventually running_are '[1, 2, 3, 4]'
-	status_is '[.devices[].job_id] == [1, 3, null]'
+	perfectctl add prp 1200109 priority=1
+	perfectctl resume
+	eventually running_are '[3, 4, 5, 6]'
+	status_is '[.devices[].job_id | values] | sort == [4, 6]'
+}
+
+an_imported_result_ends_a_member() {
+	perfectd --backend gmp --state-dir other run prp 19949 &>/dev/null
+	pose_as_card 1
+	echo 'limits = { duty_percent = 1; };' >>perfectd.conf
+	start_daemon
+	queue_tests 19937 19949
+	eventually running_are '[1, 2]'
+	perfectctl import other
+	eventually jobs_are 'sort_by(.id) | .[1].state == "done" and .[0].state != "done"'
 }
 
 one_bad_job_does_not_take_the_others_with_it() {
@@ -96,4 +112,5 @@ one_bad_job_does_not_take_the_others_with_it() {
 }
 
 run_cases random_jobs_give_the_results_of_lone_ones small_tests_share_their_launches \
-	members_outlast_a_removal_and_a_kill devices_get_a_share_each one_bad_job_does_not_take_the_others_with_it
+	members_outlast_a_removal_and_a_kill devices_get_a_share_each an_imported_result_ends_a_member \
+	one_bad_job_does_not_take_the_others_with_it
