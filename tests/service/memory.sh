@@ -2,14 +2,16 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# tiny_jobs FIRST COUNT: each is a job and a task of its own, on the device. Prints the heaps of daemon and worker.
+# tiny_jobs FIRST COUNT: on the device. Every third is a range, which keeps the tasks small. Prints the heaps of daemon
+# and worker.
 tiny_jobs() {
 	local batch
 	for ((batch = $1; batch < $1 + $2; batch += 500)); do
-		gp -q <<<"for(i = $batch, $batch + 499, print(\"factor \", nextprime(10^8 + 1000 * i), \" k=1..5000\"))" |
+		gp -q <<<"for(i = $batch, $batch + 499, p = nextprime(10^8 + 1000 * i); \
+			print(\"factor \", p, \"..\", p + !(i % 3), \" k=1..5000\"))" |
 			perfectctl add --wait --file - >>results
 	done
-	echo "$(heap_kib "$daemon") $(heap_kib "$(pgrep -P "$daemon" perfectd-worker)")"
+	echo "$(heap_kib "$daemon") $(heap_kib "$(pgrep -nP "$daemon" perfectd-worker)")"
 }
 
 ten_thousand_tiny_jobs_leave_memory_flat() {
