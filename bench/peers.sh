@@ -74,8 +74,11 @@ prpll_rates() {
 }
 
 # PRPLL takes the first transform in tune.txt that fits an exponent. Without that file it takes the shortest, which can
-# be 1.6 times slower, and tuning every size takes hours. So this orders its transforms by their words, times what a
-# word costs at the record size: 1 for FP64, 1.4 for the tuner's hybrid (type 51), and 1.95 for the NTT (type 1).
+# be twice as slow, and tuning every size takes hours. So each race tries the shortest of two families: FP64, and the
+# wide words of the tuner's hybrid (type 51) or else the NTT (type 1).
+PRPLL_FAMILIES=(fp64 wide)
+
+# prpll_prepare FAMILY
 prpll_prepare() {
 	local shape width height first last middle
 	rm -rf "$work/peer"
@@ -83,28 +86,35 @@ prpll_prepare() {
 	for shape in 256:256:2:8 512:256:5:9 512:512:5:16 1024:512:9:16 1024:1024:9:16; do
 		IFS=: read -r width height first last <<<"$shape"
 		for ((middle = first; middle <= last; middle++)); do
-			echo "$((100 * width * middle * height)) $width:$middle:$height:202"
-			((middle & (middle - 1))) || printf '%d %s\n' $((140 * width * middle * height)) \
-				"51:$width:$middle:$height:202" $((195 * width * middle * height)) "1:$width:$middle:$height:202"
+			if [ "$1" = fp64 ]; then
+				echo "$width:$middle:$height:202"
+			elif ((!(middle & (middle - 1)))); then
+				printf '%s\n' {51,1}":$width:$middle:$height:202"
+			fi
 		done
-	done | sort -n >"$work/peer/tune.txt"
+	done | nl >"$work/peer/tune.txt"
 }
 
-# prpll_microseconds P [FFT]: the best of its rates over PRPLL_ITERATIONS, a multiple of 10,000.
-prpll_microseconds() {
-	local p=$1 fft=${2:-} binary
-	binary=$(realpath "${PRPLL:?}")
-	prpll_prepare
-	env -C "$work/peer" "$binary" -prp "$p" -iters "${PRPLL_ITERATIONS:-20000}" -log 10000 "${PRPLL_OPTIONS[@]}" \
-		${fft:+-fft "$fft"} >"$work/peer.log" 2>&1 || true
+# prpll_best_rate P FAMILY OPTION...: over PRPLL_ITERATIONS, a multiple of 10,000.
+prpll_best_rate() {
+	prpll_prepare "$2"
+	env -C "$work/peer" "$(realpath "${PRPLL:?}")" -prp "$1" -iters "${PRPLL_ITERATIONS:-20000}" -log 10000 \
+		"${PRPLL_OPTIONS[@]}" "${@:3}" >"$work/peer.log" 2>&1 || true
 	prpll_rates "$work/peer.log" | sort -n | head -n 1 | grep . || { cat "$work/peer.log" >&2 && exit 1; }
 }
 
-# prpll_shared_microseconds P WORKERS: the card's time for an iteration, when each worker tests an exponent from P on.
+prpll_microseconds() {
+	local family
+	for family in "${PRPLL_FAMILIES[@]}"; do
+		prpll_best_rate "$1" "$family"
+	done | sort -n | sed -n 1p
+}
+
+# prpll_shared_microseconds P WORKERS FAMILY: the card's time for an iteration, when the workers test primes from P on.
 prpll_shared_microseconds() {
 	local binary pid p log logs=() seen
 	binary=$(realpath "${PRPLL:?}")
-	prpll_prepare
+	prpll_prepare "$3"
 	for p in $(first_primes "$1" "$2"); do
 		echo "PRP=N/A,1,2,$p,-1,70,0" >"$work/peer/worktodo-${#logs[@]}.txt"
 		logs+=("$work/peer/gpuowl-${#logs[@]}.log")

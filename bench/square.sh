@@ -92,10 +92,12 @@ race_random() {
 
 # Our job has 100 exponents, of which perfectd takes as many at a time as it sees fit.
 race_many() {
-	local p workers peers peer ratios=()
+	local p workers family peers peer ratios=()
 	for p in $(draw_spread 4 1000000 20000000); do
 		peers=$(for workers in ${PRPLL_WORKERS:-1 2 3 4}; do
-			echo "$(prpll_shared_microseconds "$p" "$workers") us with $workers"
+			for family in "${PRPLL_FAMILIES[@]}"; do
+				echo "$(prpll_shared_microseconds "$p" "$workers" "$family") us with $workers $family"
+			done
 		done | sort -n | paste -sd ,)
 		peer=${peers%% *}
 		our_job prp "$(first_primes "$p" 100)"
@@ -108,7 +110,7 @@ race_many() {
 
 race_integer() {
 	local peer
-	peer=$(prpll_microseconds $RECORD $PRPLL_RECORD_NTT)
+	peer=$(prpll_best_rate $RECORD wide -fft $PRPLL_RECORD_NTT)
 	our_job prp $RECORD --backend integer
 	echo "PRP $RECORD, integer: $us against $peer us, $(calculate %.2fx "$peer / $us") ($details)"
 }
