@@ -13,10 +13,10 @@ set title 'PRP on an NVIDIA H100; lower is faster'
 set xlabel 'Exponent, in millions'
 set ylabel 'Microseconds an iteration'
 set logscale xy
-set xtics (10, 20, 50, 100, 200, 400)
-set ytics (5, 10, 20, 50, 100, 200, 500, 1000)
+set xtics (1, 2, 5, 10, 20, 50, 100, 200, 400)
+set ytics (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 set grid linecolor 'gray70'
 set key left top Left reverse
-plot [7:450] [5:1000] \$rows using 1:3 with linespoints pointtype 5 linewidth 2 linecolor '#d55e00' title 'PRPLL', \
+plot [1:450] [0.7:1000] \$rows using 1:3 with linespoints pointtype 5 linewidth 2 linecolor '#d55e00' title 'PRPLL', \
 	'' using 1:2 with linespoints pointtype 7 linewidth 2 linecolor '#0072b2' title 'perfectd'
 PLOT
