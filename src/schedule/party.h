@@ -13,8 +13,8 @@ struct invitation {
 	const struct claims *claims;
 	const struct appetite *appetite;
 	uint64_t worker_bit; /* in refused_by */
-	unsigned
-		rivals; /* other devices that will soon want work. A party cannot be split, so it leaves them a share */
+	/* Other devices that will soon want work. A party cannot be split, so it leaves them a share. */
+	unsigned rivals;
 };
 
 /* Adds the jobs that follow the lead's, for as long as they fit. */
