@@ -26,9 +26,9 @@ INLINE void move_strip(complex *u, global complex *matrix, uint strip, bool to_m
 			global complex *const at = upper ? falling - offset : rising + offset;
 
 			if (to_matrix)
-				matrix_put(at, u[index * RADIX_C + i]);
+				value_put(at, u[index * RADIX_C + i], KEEP_AS_USUAL);
 			else
-				u[index * RADIX_C + i] = matrix_get(at);
+				u[index * RADIX_C + i] = value_get(at, KEEP_AS_USUAL);
 		}
 	}
 }

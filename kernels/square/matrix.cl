@@ -72,28 +72,6 @@ INLINE uint lower_row(uint rank)
 	return rank / RUN + rank % RUN * INTERLEAVE;
 }
 
-/* Each value is read once, so the first-level cache is passed by. */
-INLINE complex matrix_get(global const complex *from)
-{
-#ifdef PTX
-	ulong x, y;
-
-	__asm__ volatile("ld.global.cg.v2.b64 {%0, %1}, [%2];" : "=l"(x), "=l"(y) : "l"(from));
-	return make_complex(as_real(x), as_real(y));
-#else
-	return *from;
-#endif
-}
-
-INLINE void matrix_put(global complex *to, complex z)
-{
-#ifdef PTX
-	__asm__ volatile("st.global.cg.v2.b64 [%0], {%1, %2};" ::"l"(to), "l"(as_ulong(z.x)), "l"(as_ulong(z.y)));
-#else
-	*to = z;
-#endif
-}
-
 /* Has the group ask for the same tiles of several strips, which keeps memory busy while it computes. */
 INLINE void matrix_prefetch(global const complex *first, int strips, int tiles)
 {

@@ -4,12 +4,16 @@
  * transform under the twiddles of row r is then the conjugate at -k, in the same register as side 0 has k. Rows 0 and
  * ROW_COUNT / 2 are their own partners, and need nothing special but that they are written once.
  *
- * Build option: QUARTER, the real number 1 / 4. */
+ * A band is BAND tiles of every strip; the first also has the tile of row COLUMN_LENGTH / 2. From the forward middle
+ * pass to the inverse one, nothing mixes bands.
+ *
+ * Build options: QUARTER, the real number 1 / 4; BAND, which divides COLUMN_LENGTH / 2. */
 
 #define ROW_COUNT (COLUMN_LENGTH * MIDDLE)
 #define ROW_PAIRS (ROW_COUNT / 2 + 1)
 #define TURNS (RADIX_A + DIGITS)
-#define BAND 16
+#define BAND_PAIRS (BAND * MIDDLE)
+#define FETCHED_TILES 16
 
 enum row_work {
 	ROW_SQUARE,
@@ -30,24 +34,27 @@ INLINE uint row_index(uint r, uint column)
 	return matrix_index(row, row > COLUMN_LENGTH / 2, strip) + column % 2;
 }
 
-/* Groups follow the order of memory. */
-INLINE uint row_of_group(uint index)
+/* Pairs follow the order of memory, a band at a time. The last is one more of the first band, where two rows are alone.
+ */
+INLINE uint row_of_pair(uint pair)
 {
-	const uint rank = index % COLUMN_LENGTH, first = index - rank;
+	if (pair == ROW_PAIRS - 1)
+		return pair;
 
-	if (rank == COLUMN_LENGTH / 2)
-		return index;
-	return first + (rank < COLUMN_LENGTH / 2 ? lower_row(rank) : COLUMN_LENGTH - lower_row(COLUMN_LENGTH - rank));
+	const uint rank = pair / BAND_PAIRS * BAND + pair % BAND, part = pair / BAND % MIDDLE;
+	const uint r = rank ? lower_row(rank) + part * COLUMN_LENGTH : part * (COLUMN_LENGTH / 2);
+
+	return MIDDLE == 1 ? r : min(r, ROW_COUNT - r);
 }
 
-/* BAND groups share the asking for their tiles, so that each request is for a long stretch of memory. */
-INLINE void prefetch_rows(global const complex *matrix, uint index)
+/* Several groups share the asking for their tiles, so that each request is for a long stretch of memory. */
+INLINE void prefetch_rows(global const complex *matrix, uint pair)
 {
-	const uint first_tile = index - index % BAND;
+	const uint first_tile = pair - pair % FETCHED_TILES, strips = STRIPS / FETCHED_TILES;
 
-	if (first_tile + BAND <= TILES)
-		matrix_prefetch(matrix + 4 * (index % BAND * (STRIPS / BAND) * TILES + first_tile), STRIPS / BAND,
-				BAND);
+	if (first_tile + FETCHED_TILES <= TILES)
+		matrix_prefetch(matrix + 4 * (pair % FETCHED_TILES * strips * TILES + first_tile), strips,
+				FETCHED_TILES);
 }
 
 INLINE void move_rows(complex *u, global complex *matrix, uint r, bool to_matrix)
@@ -62,11 +69,11 @@ INLINE void move_rows(complex *u, global complex *matrix, uint r, bool to_matrix
 		if (to_matrix && (!job.exists || (job.side && partner == r)))
 			continue;
 		UNROLLED_FOR(int i = 0; i < RADIX_A; i++) {
-			complex z = to_matrix ? mine[i] : matrix_get(first + i * stride);
+			complex z = to_matrix ? mine[i] : value_get(first + i * stride, KEEP_AS_USUAL);
 
 			z.y = real_flip(z.y, job.side);
 			if (to_matrix)
-				matrix_put(first + i * stride, z);
+				value_put(first + i * stride, z, KEEP_AS_USUAL);
 			else
 				mine[i] = z;
 		}
@@ -91,13 +98,13 @@ INLINE void multiply_points(complex *u, local const struct transform *transform,
 		const complex a = u[i], b = u[RADIX_C + i];
 
 		if (work == ROW_PREPARE) {
-			matrix_put(operand + job.butterfly + index, a);
-			matrix_put(operand + job.butterfly + other, b);
+			value_put(operand + job.butterfly + index, a, KEEP_AS_USUAL);
+			value_put(operand + job.butterfly + other, b, KEEP_AS_USUAL);
 			continue;
 		}
 
-		const complex c = work == ROW_SQUARE ? a : matrix_get(operand + job.butterfly + index);
-		const complex d = work == ROW_SQUARE ? b : matrix_get(operand + job.butterfly + other);
+		const complex c = work == ROW_SQUARE ? a : value_get(operand + job.butterfly + index, KEEP_AS_USUAL);
+		const complex d = work == ROW_SQUARE ? b : value_get(operand + job.butterfly + other, KEEP_AS_USUAL);
 		complex factor = rotate_by(first, roots_of(STAGE_C), i, RADIX_C);
 
 		factor.x = real_add(factor.x, minus_quarter);
@@ -109,40 +116,43 @@ INLINE void multiply_points(complex *u, local const struct transform *transform,
 	}
 }
 
-INLINE void row_pass(enum row_work work, global complex *matrix, global complex *operand,
-		     global const complex *twiddles, global const complex *turns, global const struct step *steps,
-		     local struct transform *transform)
+/* matrix and operand are those of the group's lane. */
+INLINE void multiply_pair(enum row_work work, uint pair, global complex *matrix, global complex *operand,
+			  global const complex *twiddles, global const complex *turns,
+			  local struct transform *transform)
 {
-	const struct group group = group_of(ROW_PAIRS);
-	const uint lane = group.lane, r = row_of_group(group.index);
+	const uint r = row_of_pair(pair);
 	complex u[MAX_HELD];
 
-	if (rests(steps[lane]))
-		return;
-	matrix += lane * MATRIX_LENGTH;
 	move_rows(u, matrix, r, false);
 	transform_fill(transform, twiddles, twiddles + RADIX_B * RADIX_C, turns + r * TURNS);
 	barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); /* some read what others will overwrite */
 	if (AHEAD)
-		prefetch_rows(matrix, group.index + AHEAD);
+		prefetch_rows(matrix, pair + AHEAD);
 	transform_forward(u, transform);
-	multiply_points(u, transform, work, operand + lane * MATRIX_LENGTH + r * 2 * LENGTH);
+	multiply_points(u, transform, work, operand + r * 2 * LENGTH);
 	if (work == ROW_PREPARE)
 		return;
 	transform_inverse(u, transform);
 	move_rows(u, matrix, r, true);
 }
 
+#ifndef LAG /* else relay.cl has these kernels */
 #define ROW_KERNEL(name, work)                                                                                         \
 	GROUP_KERNEL name(global complex *matrix, global complex *operand, global const complex *restrict twiddles,    \
 			  global const complex *restrict turns, global const struct step *restrict steps,              \
 			  uint first_step)                                                                             \
 	{                                                                                                              \
 		local struct transform transform;                                                                      \
+		const struct group group = group_of(ROW_PAIRS);                                                        \
+		const uint lane_start = group.lane * MATRIX_LENGTH;                                                    \
                                                                                                                        \
-		row_pass(work, matrix, operand, twiddles, turns, steps + first_step, &transform);                      \
+		if (!rests(steps[first_step + group.lane]))                                                            \
+			multiply_pair(work, group.index, matrix + lane_start, operand + lane_start, twiddles, turns,   \
+				      &transform);                                                                     \
 	}
 
 ROW_KERNEL(rows_square, ROW_SQUARE)
 ROW_KERNEL(rows_multiply, ROW_MULTIPLY)
 ROW_KERNEL(rows_prepare, ROW_PREPARE)
+#endif

@@ -44,9 +44,14 @@ INLINE global struct residue *residue_of(global complex *reg, uint lane)
 	return (global struct residue *)(reg + lane * MATRIX_LENGTH);
 }
 
+INLINE uint previous_row(uint strip, uint row)
+{
+	return strip ? row : (row ? row : LENGTH) - 1;
+}
+
 INLINE uint previous_chain(uint strip, uint row)
 {
-	return strip ? (strip - 1) * LENGTH + row : (STRIPS - 1) * LENGTH + (row ? row : LENGTH) - 1;
+	return ((strip ? strip : STRIPS) - 1) * LENGTH + previous_row(strip, row);
 }
 
 INLINE uint first_word(uint strip, uint row)

@@ -1,4 +1,4 @@
-/* The constants were fitted to about 340 timings on an NVIDIA H100, which they predict to 7%. */
+/* The constants were fitted to about 380 timings on an NVIDIA H100, which they predict to 7%. */
 #include "square/cost.h"
 
 #include <math.h>
@@ -11,9 +11,11 @@
 #define INTEGER_FACTOR 2.5 /* on all but the turns */
 
 #define LAUNCH_NANOSECONDS 2240
-#define WORK_NANOSECONDS 0.86  /* for an operation of a warp, when a compute unit is full */
-#define PATH_NANOSECONDS 3.5   /* for an operation that a group waits for */
-#define MIDDLE_NANOSECONDS 1.6 /* for a word and a compute unit */
+#define WORK_NANOSECONDS 0.86        /* for an operation of a warp, when a compute unit is full */
+#define PATH_NANOSECONDS 3.5         /* for an operation that a group waits for */
+#define MIDDLE_NANOSECONDS 1.6       /* for a word and a compute unit */
+#define RELAY_NANOSECONDS 0.96       /* likewise */
+#define RELAY_PART_NANOSECONDS 0.021 /* more, for each part that a row is cut into */
 
 #define PART_WAVE_SHARE 0.4 /* of the idle part of the last wave of groups, that costs time */
 #define BARRIER_FACTOR 1.165
@@ -112,8 +114,10 @@ double pass_nanoseconds(struct pass pass, const struct shape *shape, unsigned tu
 				(PART_WAVE_SHARE * ceil(waves) + (1 - PART_WAVE_SHARE) * MAX(waves, 1)));
 }
 
-double middle_nanoseconds(struct pass pass)
+double middle_nanoseconds(struct pass pass, bool relayed)
 {
-	return pass.plan->middle > 1 ? MIDDLE_NANOSECONDS * pass.lanes * pass.plan->words / pass.device->compute_units
-				     : 0;
+	const unsigned middle = pass.plan->middle;
+	const double each = relayed ? RELAY_NANOSECONDS + RELAY_PART_NANOSECONDS * middle : MIDDLE_NANOSECONDS;
+
+	return middle > 1 ? each * pass.lanes * pass.plan->words / pass.device->compute_units : 0;
 }

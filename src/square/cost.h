@@ -26,4 +26,5 @@ unsigned radix_after(unsigned radix);
 /* turns is what planes_pad() returned. */
 double pass_nanoseconds(struct pass pass, const struct shape *shape, unsigned turns);
 
-double middle_nanoseconds(struct pass pass);
+/* What both middle passes add. */
+double middle_nanoseconds(struct pass pass, bool relayed);

@@ -15,6 +15,7 @@ libcompute_a_SOURCES += \
 	src/square/words.c src/square/words.h
 
 KERNEL_FILES += \
+	kernels/square/cache.cl \
 	kernels/square/carry_fp64.cl \
 	kernels/square/carry_modular.cl \
 	kernels/square/columns.cl \
@@ -29,6 +30,7 @@ KERNEL_FILES += \
 	kernels/square/rate.cl \
 	kernels/square/real_fp64.cl \
 	kernels/square/real_modular.cl \
+	kernels/square/relay.cl \
 	kernels/square/rows.cl \
 	kernels/square/transform.cl \
 	kernels/square/words.cl

@@ -30,6 +30,7 @@ static const char *const kernel_names[KERNEL_COUNT] = {
 enum buffer {
 	MATRIX,
 	MAILBOXES,
+	STAMPS,
 	STEPS,
 	WORST,
 	COLUMN_TWIDDLES,
@@ -45,6 +46,7 @@ struct passes {
 	struct stream *stream;
 	const struct plan *plan;
 	uint32_t lanes, strips, narrow_factor;
+	uint32_t relays; /* launched so far */
 	struct program *columns, *rows;
 	cl_kernel kernels[KERNEL_COUNT];
 	cl_mem buffers[BUFFER_COUNT];
@@ -59,9 +61,16 @@ size_t passes_lane_bytes(const struct plan *plan)
 
 static size_t mailbox_bytes(const struct passes *passes)
 {
-	const size_t chains = (passes->strips + 1) * shape_length(&passes->plan->columns);
+	const struct plan *plan = passes->plan;
+	const size_t mailboxes = 2 * (plan->racks + 1) * shape_length(&plan->columns);
+	const size_t flags = PLAN_MOST_SEGMENTS + 2 * (passes->strips + plan->segments);
 
-	return passes->lanes * (2 * chains + PLAN_MOST_SEGMENTS) * sizeof(uint32_t);
+	return passes->lanes * (mailboxes + flags) * sizeof(uint32_t);
+}
+
+static size_t row_groups(const struct plan *plan)
+{
+	return shape_length(&plan->columns) * plan->middle / 2 + 1 + 2 * plan->relay.lag;
 }
 
 static void print_roots(FILE *out, const char *name, const struct field *field, unsigned radix)
@@ -72,6 +81,17 @@ static void print_roots(FILE *out, const char *name, const struct field *field, 
 
 		fprintf(out, "%s%#" PRIx64 "ul,%#" PRIx64 "ul", k ? "," : "", root.x, root.y);
 	}
+}
+
+static void print_row_options(FILE *out, const struct plan *plan, const struct field *field)
+{
+	if (plan->relay.lag)
+		fprintf(out, " -DBAND=%u -DMIDDLE_ROUNDS=%u -DLAG=%u", plan->relay.band,
+			relay_rounds(&plan->rows, plan->middle), plan->relay.lag);
+	else
+		fprintf(out, " -DBAND=%u -DMIDDLE_ROUNDS=1", shape_length(&plan->columns) / 2);
+	if (plan->middle > 1)
+		print_roots(out, "MIDDLE", field, plan->middle);
 }
 
 static char *build_options(const struct passes *passes, const struct field *field, bool rows)
@@ -94,10 +114,11 @@ static char *build_options(const struct passes *passes, const struct field *fiel
 		fprintf(out, " -DRADIX_%s=%u", name, shape->radices[stage]);
 		print_roots(out, name, field, shape->radices[stage]);
 	}
-	if (rows && plan->middle > 1)
-		print_roots(out, "MIDDLE", field, plan->middle);
+	if (rows)
+		print_row_options(out, plan, field);
 	if (!rows && plan->segments)
-		fprintf(out, " -DSEGMENTS=%u -DWIDE=%d", plan->segments, passes->narrow_factor < 3);
+		fprintf(out, " -DSEGMENTS=%u -DRACKS=%u -DWIDE=%d", plan->segments, plan->racks,
+			passes->narrow_factor < 3);
 	if (capability)
 		fprintf(out, " -DPTX=%u -cl-nv-maxrregcount=%u", capability, shape->registers);
 	if (fclose(out) != 0)
@@ -110,7 +131,7 @@ static bool is_needed(const struct passes *passes, enum kernel kernel)
 {
 	if (kernel == COLUMNS_STEP || kernel == COLUMNS_STEP_WIDE)
 		return passes->plan->segments && (kernel == COLUMNS_STEP || passes->narrow_factor < 3);
-	return kernel < MIDDLE_FORWARD || passes->plan->middle > 1;
+	return kernel < MIDDLE_FORWARD || (passes->plan->middle > 1 && !passes->plan->relay.lag);
 }
 
 static int build(struct passes *passes, const struct field *field, bool rows)
@@ -119,13 +140,14 @@ static int build(struct passes *passes, const struct field *field, bool rows)
 	const struct field_files own = field_files(field, gpu_device(passes->gpu)->is_cpu);
 	/* clang-format off */
 	const char *const column_files[] = {
-		"square/common.cl", own.real, own.complex, "square/dft.cl", "square/matrix.cl", "square/transform.cl",
-		"square/positions.cl", own.carry, "square/words.cl", "square/columns.cl",
+		"square/common.cl", own.real, own.complex, "square/dft.cl", "square/cache.cl", "square/matrix.cl",
+		"square/transform.cl", "square/positions.cl", own.carry, "square/words.cl", "square/columns.cl",
 		plan->segments ? "square/fused.cl" : NULL, NULL,
 	};
 	const char *const row_files[] = {
-		"square/common.cl", own.real, own.complex, "square/dft.cl", "square/matrix.cl", "square/transform.cl",
-		"square/rows.cl", plan->middle > 1 ? "square/middle.cl" : NULL, NULL,
+		"square/common.cl", own.real, own.complex, "square/dft.cl", "square/cache.cl", "square/matrix.cl",
+		"square/transform.cl", "square/rows.cl", plan->middle > 1 ? "square/middle.cl" : NULL,
+		plan->relay.lag ? "square/relay.cl" : NULL, NULL,
 	};
 	/* clang-format on */
 	struct program **program = rows ? &passes->rows : &passes->columns;
@@ -147,6 +169,7 @@ static int fill_buffers(struct passes *passes, const struct field *field, struct
 	const size_t sizes[BUFFER_COUNT] = {
 		[MATRIX] = layout.lanes * passes_lane_bytes(plan),
 		[MAILBOXES] = plan->segments ? mailbox_bytes(passes) : 1,
+		[STAMPS] = layout.lanes * 2 * row_groups(plan) * sizeof(uint32_t),
 		[STEPS] = (step_rows + 1) * layout.lanes * sizeof(struct step),
 	};
 	table tables[BUFFER_COUNT] = { 0 };
@@ -170,7 +193,7 @@ static int fill_buffers(struct passes *passes, const struct field *field, struct
 	}
 	for (int i = 0; i < BUFFER_COUNT; i++)
 		vector_free(&tables[i]);
-	return rc;
+	return rc ?: stream_zero(passes->stream, passes->buffers[STAMPS], 0, sizes[STAMPS]);
 }
 
 int passes_open(struct gpu *gpu, struct stream *stream, const struct plan *plan, struct engine_layout layout,
@@ -249,13 +272,21 @@ static int middle_pass(struct passes *passes, enum kernel kernel, uint32_t first
 
 int passes_rows(struct passes *passes, enum row_work work, cl_mem operand, uint32_t step)
 {
-	const uint32_t pairs = shape_length(&passes->plan->columns) * passes->plan->middle / 2 + 1;
+	const size_t groups = passes->lanes * row_groups(passes->plan);
 	const uint32_t first_step = step * passes->lanes;
+
+	if (passes->plan->relay.lag) {
+		passes->relays++;
+		return LAUNCH(ROWS_SQUARE + work, groups, rows, BUFFER(MATRIX), ARGUMENT(operand), BUFFER(ROW_TWIDDLES),
+			      BUFFER(TURNS), BUFFER(STEPS), ARGUMENT(first_step), BUFFER(MIDDLE_TWIDDLES),
+			      BUFFER(STAMPS), ARGUMENT(passes->relays));
+	}
+
 	int rc = middle_pass(passes, MIDDLE_FORWARD, first_step);
 
 	if (rc == 0)
-		rc = LAUNCH(ROWS_SQUARE + work, passes->lanes * pairs, rows, BUFFER(MATRIX), ARGUMENT(operand),
-			    BUFFER(ROW_TWIDDLES), BUFFER(TURNS), BUFFER(STEPS), ARGUMENT(first_step));
+		rc = LAUNCH(ROWS_SQUARE + work, groups, rows, BUFFER(MATRIX), ARGUMENT(operand), BUFFER(ROW_TWIDDLES),
+			    BUFFER(TURNS), BUFFER(STEPS), ARGUMENT(first_step));
 	return rc < 0 || work == ROW_PREPARE ? rc : middle_pass(passes, MIDDLE_INVERSE, first_step);
 }
 

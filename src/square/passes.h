@@ -9,7 +9,7 @@
 
 struct passes;
 
-/* struct step in kernels/square/common.cl. */
+/* struct step in kernels/square/matrix.cl. */
 struct step {
 	uint32_t word;
 	uint16_t factor, bit;

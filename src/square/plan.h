@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "common/backend.h"
+#include "common/util.h"
 #include "gpu/device.h"
 
 #define ROUND_OFF_LIMIT 0.4 /* a wrong word can hide only behind an error of 0.6 */
@@ -18,6 +19,11 @@ struct shape {
 	unsigned registers;  /* for a work item, where the compiler takes a limit */
 };
 
+/* How one kernel does the row pass and both middle passes; see kernels/square/relay.cl. All 0 if they run apart. */
+struct relay {
+	unsigned band, lag;
+};
+
 /* words = 2 * column length * middle * row length. */
 struct plan {
 	enum backend backend; /* BACKEND_FP64 or BACKEND_INTEGER */
@@ -25,12 +31,20 @@ struct plan {
 	struct shape columns, rows;
 	unsigned middle;
 	unsigned segments; /* of the fused column pass, kernels/square/fused.cl; 0 to run it in two halves */
-	unsigned ahead;    /* see kernels/square/matrix.cl */
+	unsigned racks;    /* of its mailboxes */
+	struct relay relay;
+	unsigned ahead; /* see kernels/square/matrix.cl */
 };
 
 static inline uint32_t shape_length(const struct shape *shape)
 {
 	return shape->radices[0] * shape->radices[1] * shape->radices[2];
+}
+
+/* The butterflies of a middle pass that a work item takes in a relay. */
+static inline unsigned relay_rounds(const struct shape *rows, unsigned middle)
+{
+	return DIVIDE_UP(2 * shape_length(rows), middle * rows->threads);
 }
 
 /* The least length above words, or 0 if there is none. */

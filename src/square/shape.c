@@ -17,6 +17,9 @@ enum {
 	LIGHT_REGISTERS = 128,
 	HEAVY_HELD = 24,
 	HEAVY_REGISTERS = 168,
+	LIGHT_MIDDLE_HELD = 20, /* a middle pass needs fewer registers beside its values */
+	LEAST_RELAY_THREADS = 128,
+	GREATEST_BAND = 8,
 	/* From so many words on, the matrices do not stay in a large card's cache. */
 	UNCACHED_WORDS = 4 << 20,
 };
@@ -31,6 +34,18 @@ struct offer {
 static bool is_fused(const struct device_info *device, const struct plan *plan)
 {
 	return device->nvidia_capability && plan->backend == BACKEND_FP64;
+}
+
+/* A relay needs the same. It pays if the second-level cache has room for the values of all running groups, as it has
+ * on cards with fast FP64 from the A100 on. */
+static bool is_relayed(const struct device_info *device, const struct plan *plan)
+{
+	return is_fused(device, plan) && device->nvidia_capability >= 80 && plan->middle > 1;
+}
+
+static unsigned resident_groups(const struct device_info *device, const struct shape *shape)
+{
+	return device->compute_units * (UNIT_REGISTERS / shape->registers / shape->threads);
 }
 
 /* The local memory that is left for planes by the rest of struct transform and struct strip in the kernels. */
@@ -68,6 +83,14 @@ static bool fits_registers(struct pass pass, const struct shape *shape)
 	       2 * shape->threads * shape->registers <= UNIT_REGISTERS;
 }
 
+/* A smaller group would spend too much of its time on handing over. */
+static bool suits_relay(const struct shape *rows, unsigned middle)
+{
+	const unsigned most = rows->registers == LIGHT_REGISTERS ? LIGHT_MIDDLE_HELD : HEAVY_HELD;
+
+	return rows->threads >= LEAST_RELAY_THREADS && relay_rounds(rows, middle) * middle <= most;
+}
+
 /* Completes a shape that has its radices, threads and teams, and takes it if it is the best so far. */
 static void consider(struct pass pass, struct shape shape, struct offer *best)
 {
@@ -75,6 +98,8 @@ static void consider(struct pass pass, struct shape shape, struct offer *best)
 	const int64_t room = room_for_planes(pass, &shape);
 
 	shape.registers = most_held(&shape, pass.rows) <= LIGHT_HELD ? LIGHT_REGISTERS : HEAVY_REGISTERS;
+	if (pass.rows && is_relayed(device, pass.plan) && !suits_relay(&shape, pass.plan->middle))
+		return;
 	if (shape.threads > device->max_group_size || !fits_registers(pass, &shape) ||
 	    pass_nanoseconds(pass, &shape, planes_least_turns(&shape)) >= best->nanoseconds)
 		return;
@@ -128,36 +153,67 @@ static void choose_segments(const struct device_info *device, struct plan *plan)
 	while (strips >= 4 * device->compute_units && plan->segments < PLAN_MOST_SEGMENTS &&
 	       strips % (2 * plan->segments) == 0 && 2 * plan->segments <= strips / 32)
 		plan->segments *= 2;
+	/* With a rack for each running group and a few to spare, none has to wait for one. */
+	plan->racks = MIN(strips, resident_groups(device, &plan->columns) * 5 / 4 + plan->segments);
 }
 
-double shapes_choose(const struct device_info *device, size_t lanes, struct plan *plan)
+/* What is between the first and the last group of a band must fit the cache, but a short lag makes groups wait. */
+static void choose_relay(const struct device_info *device, struct plan *plan)
+{
+	const unsigned resident = resident_groups(device, &plan->rows);
+	unsigned band = GREATEST_BAND;
+
+	if (!is_relayed(device, plan))
+		return;
+	while (shape_length(&plan->columns) / 2 % band != 0 || (band > 2 && band * plan->middle > resident / 3))
+		band /= 2;
+	plan->relay = (struct relay){ band, MAX(band * plan->middle + 1, resident / 5) };
+}
+
+/* Sets the shapes for the plan's middle, and returns their time. */
+static double choose_lengths(const struct device_info *device, size_t lanes, struct plan *plan)
 {
 	const struct pass column_pass = { device, plan, lanes, false }, row_pass = { device, plan, lanes, true };
 	double least = INFINITY;
 
-	/* Two more passes over memory never pay, so a middle is tried only if nothing fits without one. */
-	for (unsigned middle = 1; middle <= GREATEST_MIDDLE && !(middle == 2 && least < INFINITY);
-	     middle = radix_after(middle))
-		for (uint32_t column_length = 2; column_length <= GREATEST_LENGTH; column_length += 2) {
-			const uint32_t row_length = plan->words / (2 * middle * column_length);
+	for (uint32_t column_length = 2; column_length <= GREATEST_LENGTH; column_length += 2) {
+		const uint32_t row_length = plan->words / (2 * plan->middle * column_length);
 
-			if (2 * column_length * middle * row_length != plan->words || row_length > GREATEST_LENGTH)
-				continue;
+		if (2 * column_length * plan->middle * row_length != plan->words || row_length > GREATEST_LENGTH)
+			continue;
 
-			const struct offer columns = best_offer(column_pass, column_length);
-			const struct offer rows = best_offer(row_pass, row_length);
+		const struct offer columns = best_offer(column_pass, column_length);
+		const struct offer rows = best_offer(row_pass, row_length);
 
-			if (columns.nanoseconds + rows.nanoseconds < least) {
-				least = columns.nanoseconds + rows.nanoseconds;
-				plan->columns = columns.shape;
-				plan->middle = middle;
-				plan->rows = rows.shape;
-			}
+		if (columns.nanoseconds + rows.nanoseconds < least) {
+			least = columns.nanoseconds + rows.nanoseconds;
+			plan->columns = columns.shape;
+			plan->rows = rows.shape;
 		}
+	}
+	return least + middle_nanoseconds(row_pass, is_relayed(device, plan));
+}
+
+double shapes_choose(const struct device_info *device, size_t lanes, struct plan *plan)
+{
+	struct plan tried = *plan;
+	double least = INFINITY;
+
+	/* A middle never pays, so it is tried only if nothing fits without one. */
+	for (tried.middle = 1; tried.middle <= GREATEST_MIDDLE && !(tried.middle == 2 && least < INFINITY);
+	     tried.middle = radix_after(tried.middle)) {
+		const double nanoseconds = choose_lengths(device, lanes, &tried);
+
+		if (nanoseconds < least) {
+			least = nanoseconds;
+			*plan = tried;
+		}
+	}
 	if (least == INFINITY)
 		return least;
 	choose_segments(device, plan);
+	choose_relay(device, plan);
 	if (device->nvidia_capability && lanes * plan->words >= UNCACHED_WORDS && plan->middle == 1)
 		plan->ahead = device->compute_units * 3 / 4;
-	return least + middle_nanoseconds(row_pass);
+	return least;
 }

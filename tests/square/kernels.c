@@ -1,6 +1,6 @@
 /* The kernels in the forms that cards get, whatever the test device is: every radix, spare work items, teams, one
- * plane, the middle passes, and the fused column pass. Each runs at the least and the greatest exponent of its length.
- */
+ * plane, the middle passes, the relay and the fused column pass. Each runs at the least and the greatest exponent of
+ * its length. */
 #include "gpu/buffer.h"
 #include "gpu/stream.h"
 #include "square/oracle.h"
@@ -9,18 +9,38 @@ static const struct form {
 	enum backend backend;
 	unsigned columns[3], middle, rows[3];
 	struct crew crew;
-	unsigned segments, ahead;
+	unsigned segments, racks, ahead;
 	size_t lanes;
+	struct relay relay;
 } forms[] = {
 	/* These two are small enough for Oclgrind. */
 	{ BACKEND_FP64, { 2, 3, 2 }, 2, { 2, 2, 2 }, { 1, 2 }, .ahead = 1, .lanes = 2 },
 	{ BACKEND_INTEGER, { 2, 2, 2 }, 1, { 3, 2, 2 }, .lanes = 1 },
 
-	{ BACKEND_FP64, { 3, 5, 4 }, 3, { 7, 2, 4 }, { 3 }, .segments = 4, .ahead = 3, .lanes = 2 },
-	{ BACKEND_INTEGER, { 4, 7, 2 }, 5, { 9, 2, 4 }, .segments = 1, .lanes = 1 },
+	{ BACKEND_FP64,
+	  { 3, 5, 4 },
+	  3,
+	  { 7, 2, 4 },
+	  { 3 },
+	  .segments = 4,
+	  .racks = 5,
+	  .ahead = 3,
+	  .lanes = 2,
+	  .relay = { 5, 16 } },
+	{ BACKEND_INTEGER, { 4, 7, 2 }, 5, { 9, 2, 4 }, .segments = 1, .racks = 180, .lanes = 1 },
 	/* Its tripled carries need two parcels. */
-	{ BACKEND_FP64, { 2, 15, 16 }, 1, { 8, 12, 4 }, { .teams = 2 }, .segments = 2, .ahead = 20, .lanes = 1 },
+	{ BACKEND_FP64,
+	  { 2, 15, 16 },
+	  1,
+	  { 8, 12, 4 },
+	  { .teams = 2 },
+	  .segments = 2,
+	  .racks = 7,
+	  .ahead = 20,
+	  .lanes = 1 },
 	{ BACKEND_FP64, { 2, 2, 2 }, 18, { 2, 2, 2 }, .lanes = 1 },
+	/* More stamps in a band than work items in a group, and one band in all. */
+	{ BACKEND_FP64, { 2, 2, 2 }, 7, { 2, 3, 2 }, .segments = 2, .racks = 3, .lanes = 1, .relay = { 4, 29 } },
 };
 
 enum { SMALL_FORMS = 2 };
@@ -55,8 +75,11 @@ static void check_form(const struct form *form, unsigned rounds)
 	forced_plan = plan_of(form->backend, form->columns, form->middle, form->rows, form->crew);
 	forced_plan.ahead = form->ahead;
 	/* PoCL also starts groups in order and keeps them running. */
-	if (device->nvidia_capability || device->is_cpu)
+	if (device->nvidia_capability || device->is_cpu) {
 		forced_plan.segments = form->segments;
+		forced_plan.racks = form->racks;
+		forced_plan.relay = form->relay;
+	}
 
 	const uint64_t ends[] = { length_least_exponent(forced_plan.words) + 1,
 				  length_greatest_exponent(form->backend, forced_plan.words) };

@@ -24,7 +24,15 @@ static void assert_fits(const struct device_info *device, const struct plan *pla
 	ck_assert_uint_le(p, length_greatest_exponent(plan->backend, plan->words));
 	ck_assert_uint_eq(2 * shape_length(&plan->columns) * plan->middle * shape_length(&plan->rows), plan->words);
 	ck_assert_uint_le(MAX(plan->columns.threads, plan->rows.threads), device->max_group_size);
-	ck_assert(device->nvidia_capability || plan->segments == 0);
+	ck_assert(device->nvidia_capability || (plan->segments == 0 && plan->relay.lag == 0));
+	/* Else a group could wait for itself or a later one. */
+	if (plan->segments)
+		ck_assert(plan->racks > plan->segments ||
+			  plan->racks == plan->words / 4 / shape_length(&plan->columns));
+	if (plan->relay.lag) {
+		ck_assert_uint_gt(plan->relay.lag, plan->relay.band * plan->middle);
+		ck_assert_uint_eq(shape_length(&plan->columns) / 2 % plan->relay.band, 0);
+	}
 }
 
 START_TEST(every_exponent_has_a_plan)
@@ -51,13 +59,14 @@ START_TEST(lengths_are_close_where_tests_take_hours)
 }
 END_TEST
 
-START_TEST(record_sizes_take_two_passes)
+START_TEST(large_sizes_cross_memory_twice)
 {
 	struct plan plan;
 
-	for (uint64_t p = 60000000; p <= 170000000; p += 1000000) {
+	for (uint64_t p = 60000000; p <= MACHINE_MAX_EXPONENT; p += p / 64) {
 		ck_ok(plan_choose(&devices[0], BACKEND_FP64, &p, 1, 0, &plan));
-		ck_assert_msg(plan.middle == 1 && plan.segments > 0, "p = %lu", p);
+		ck_assert_msg(plan.segments > 0 && (plan.middle == 1 || (p > 170000000 && plan.relay.lag > 0)),
+			      "p = %lu", p);
 	}
 }
 END_TEST
@@ -91,7 +100,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, every_exponent_has_a_plan, 0, ARRAY_LENGTH(devices));
 	tcase_add_test(tests, lengths_are_close_where_tests_take_hours);
-	tcase_add_test(tests, record_sizes_take_two_passes);
+	tcase_add_test(tests, large_sizes_cross_memory_twice);
 	tcase_add_loop_test(tests, lanes_lie_within_the_bounds_of_their_length, 0, ARRAY_LENGTH(devices));
 	suite_add_tcase(suite, tests);
 	return suite;
