@@ -25,8 +25,7 @@ INLINE ulong cache_policy(enum keeping keeping)
 #define HAS_CACHE_POLICIES 0
 #endif
 
-/* Each value is read once, so the first-level cache is passed by.
- */
+/* Each value is read once, so the first-level cache is passed by. */
 INLINE complex value_get(global const complex *from, enum keeping keeping)
 {
 #ifdef PTX

@@ -63,7 +63,7 @@ START_TEST(large_sizes_cross_memory_twice)
 {
 	struct plan plan;
 
-	for (uint64_t p = 60000000; p <= MACHINE_MAX_EXPONENT; p += p / 64) {
+	for (uint64_t p = 60000000; p <= MACHINE_MAX_EXPONENT; p += 1000000) {
 		ck_ok(plan_choose(&devices[0], BACKEND_FP64, &p, 1, 0, &plan));
 		ck_assert_msg(plan.segments > 0 && (plan.middle == 1 || (p > 170000000 && plan.relay.lag > 0)),
 			      "p = %lu", p);
