@@ -1,35 +1,42 @@
-/* power_fp64_hybrid.cl - powers of 2 modulo 2^49 <= q < 2^80. The interface is in lanes.cl.
+/* power_fp64_hybrid.cl - powers of 2 modulo 2^49 <= q < 2^BITS. Build option BITS: up to 83. The interface is in
+ * lanes.cl.
  *
- * To reduce s x^2, with s = 1 or 2, doubles find only the quotient: its whole part t and some bits of its fraction.
- * The remainder s x^2 - t q is small, so five wrapping integer multiplies give its low 64 bits exactly, and the
- * fraction times q tells the rest. No floating-point sum has to be exact, which halves their number.
+ * To reduce s x^2, with s = 1 or 2, doubles find the quotient t and an estimate of the remainder s x^2 - t q. Five
+ * wrapping integer multiplies give the remainder's low 64 bits exactly, and the estimate tells the rest. So it may be
+ * off by a range of 2^64, which halves the number of floating-point operations.
  *
- * x = a + b, where a is a multiple of 2^32 and |b| <= 2^31. */
+ * x = a + b, where a is a multiple of 2^32 and |b| <= 2^31. q = c + d, where c is the nearest double. t = t1 + t0,
+ * where t1 is a multiple of 2^32. The terms are added in this order:
+ *   a^2, rounded, and t1 c    cancel exactly
+ *   the rest of a^2, t1 d     the sums round three times, by 2^(BITS - 20) in all; t0 is chosen from the last
+ *   and 2ab
+ *   t0 c                      leaves about q / 2 at most
+ *   t0 d and b^2              under 2^(BITS - 21) and 2^63, so narrow builds leave them out */
 
-#define HALF_WORD (1UL << 31)
+#define COUNTS_T0_D (BITS > 81)
+#define COUNTS_B_SQUARED (BITS > 82)
 
 typedef struct {
-	ulongs negated;                /* -q modulo 2^64 */
-	doubles q;                     /* rounded */
-	doubles inverse, inverse_rest; /* 1 / q, to 2^-103 of itself */
+	ulongs negated; /* -q modulo 2^64 */
+	doubles c, d, inverse;
 } modulus;
 
 typedef struct {
-	doubles a, twice_b;
-	ulongs exact; /* x + EXACT_BIAS modulo 2^64 */
+	doubles half_a, b;
+	ulongs exact; /* x modulo 2^64 */
 } residue;
 
-/* A quotient divided by s, as high + rest. Halving the rounders leaves the same low bits in their sums as doubling the
- * operands would, so a doubling costs no floating-point operation. */
+/* The division of a number that is held as n / 2^shift, like everything here. Scaled rounders leave the same low bits
+ * in their sums, so neither a doubling nor the 2 of 2ab costs an operation. */
 typedef struct {
-	doubles rounded_high; /* with its rounder, to a multiple of 2^32 / s */
-	doubles rest;
-} quotient;
+	doubles rounded_t1, rounded_t0; /* with their rounders */
+	doubles estimate;               /* of the remainder */
+	int shift;
+} division;
 
 /* Every instruction counts here, and NVIDIA's compiler makes half as many again of the plain forms. A constant offset
  * goes where it is free: into an integer sum on those cards, and into a rounder elsewhere. */
 #if PTX && LANES == 1
-#define EXACT_BIAS HALF_WORD
 #define IN_ROUNDER(offset) 0
 
 INLINE ulong add_product(ulong sum, ulong a, ulong b)
@@ -52,28 +59,45 @@ INLINE ulong add_high_word(ulong sum, uint addend)
 	return sum;
 }
 
-/* For e = e0 + 2^32 e1, (e - 2^31)^2 = e0 (e0 + 2^32 (2 e1 - 1)) + 2^62. */
-INLINE ulong exact_square(ulong exact, int shift)
+/* These cards convert beside their FP64 pipe. */
+INLINE double signed_low_word(ulong n)
+{
+	return (int)n;
+}
+
+/* The high word that goes with a signed low one. */
+INLINE uint rounded_high_word(ulong n)
+{
+	return high_word(n) + (low_word(n) >> 31);
+}
+
+/* For e = e0 + 2^32 e1, e^2 = e0 (e0 + 2^32 2 e1). */
+INLINE ulong exact_square(ulong exact, bool doubled)
 {
 	ulong factor;
 
-	__asm__("{ .reg .u32 e0, e1; mov.b64 {e0, e1}, %1; mad.lo.u32 e1, e1, 2, -1;"
-		"shf.l.clamp.b32 e1, e0, e1, %2; shl.b32 e0, e0, %2; mov.b64 %0, {e0, e1}; }"
-		: "=l"(factor)
-		: "l"(exact), "r"(shift));
-	return add_product((1UL << (62 + shift)) + HALF_WORD, (uint)exact, factor);
+	if (doubled)
+		__asm__("{ .reg .u32 e0, e1; mov.b64 {e0, e1}, %1; mad.lo.u32 e1, e1, 3, %2; shl.b32 e0, e0, 1;"
+			"mov.b64 %0, {e0, e1}; }"
+			: "=l"(factor)
+			: "l"(exact), "r"(rounded_high_word(exact)));
+	else
+		__asm__("{ .reg .u32 e0, e1; mov.b64 {e0, e1}, %1; shl.b32 e1, e1, 1; mov.b64 %0, {e0, e1}; }"
+			: "=l"(factor)
+			: "l"(exact));
+	return add_product(0, (uint)exact, factor);
 }
 
 /* The single-precision one is good to 2^-22, and a step of third order leaves little but its own rounding. */
-INLINE double reciprocal(double q)
+INLINE double reciprocal(double c)
 {
-	const double rough = native_recip(convert_float(q)), miss = fma(-q, rough, POWER(0));
+	const double rough = native_recip(convert_float(c)), miss = fma(-c, rough, POWER(0));
 
 	return fma(fma(miss, miss, miss), rough, rough);
 }
 #else
-#define EXACT_BIAS 0
 #define IN_ROUNDER(offset) (offset)
+#define HALF_WORD (1UL << 31)
 
 INLINE ulongs add_product(ulongs sum, ulongs a, ulongs b)
 {
@@ -85,83 +109,81 @@ INLINE ulongs add_high_word(ulongs sum, words addend)
 	return sum + ((ulongs)addend << 32);
 }
 
-INLINE ulongs exact_square(ulongs exact, int shift)
+INLINE doubles signed_low_word(ulongs n)
 {
-	return exact * exact << shift;
+	return WIDE(as_double)(join_words(POWER_BITS(52) >> 32, low_word(n + HALF_WORD))) -
+	       as_double(POWER_BITS(52) + HALF_WORD);
 }
 
-INLINE doubles reciprocal(doubles q)
+INLINE words rounded_high_word(ulongs n)
 {
-	return 1 / q;
+	return high_word(n + HALF_WORD);
+}
+
+INLINE ulongs exact_square(ulongs exact, bool doubled)
+{
+	return exact * exact << (doubled ? 1 : 0);
+}
+
+INLINE doubles reciprocal(doubles c)
+{
+	return 1 / c;
 }
 #endif
 
 #define IN_SUM(offset) ((offset)-IN_ROUNDER(offset))
+#define OFFSET_ROUNDER(unit, offset) ((doubles)as_double(ROUNDER_BITS(unit) + IN_ROUNDER(offset)))
 
-/* Added to the high part of a quotient, this cancels the rounder of its rest. */
+/* Added to t1, this cancels the rounder of t0. */
 #define QUOTIENT_OFFSET(shift) (-(ROUNDER_BITS(-(shift)) >> 32))
-/* 3 * 2^62, in units of 2^32. */
-#define CEILING_OFFSET (3UL << 30)
+/* The most that a remainder exceeds its estimate by, in units of 2^32. */
+#define CEILING_OFFSET (COUNTS_B_SQUARED ? 2UL << 30 : 3UL << 30)
 
 INLINE modulus modulus_at(ulong2 first, ulong2 stride, words j)
 {
 	const integer n = progression_at(first, stride, j);
-	const doubles high = times_unit(n.high, 32), low = times_unit(n.low, 0);
-	const doubles q = high + low, q_rest = low - (q - high), inverse = reciprocal(q);
-	const doubles shortfall = fma(-q_rest, inverse, fma(-q, inverse, POWER(0)));
+	const doubles high = times_unit(n.high, 32), low = times_unit(n.low, 0), c = high + low;
 
 	/* q is odd, so negating it flips every bit but the lowest. */
-	return (modulus){ join_words(low_word(n.high), n.low) ^ ~1UL, q, inverse, shortfall * inverse };
+	return (modulus){ join_words(low_word(n.high), n.low) ^ ~1UL, c, low - (c - high), reciprocal(c) };
 }
 
-/* n / q, for s = 2^shift. */
-INLINE quotient quotient_of(doubles n, modulus m, int shift)
+/* Of (high + low + x.half_a * x.b) * 2^shift. */
+INLINE division divide(doubles high, doubles low, residue x, modulus m, int shift)
 {
-	const doubles rounder = as_double(ROUNDER_BITS(32 - shift) + IN_ROUNDER(QUOTIENT_OFFSET(shift)));
-	const doubles rounded_high = fma(n, m.inverse, rounder);
+	const doubles t1_rounder = OFFSET_ROUNDER(32 - shift, QUOTIENT_OFFSET(shift));
+	const doubles rounded_t1 = fma(high, m.inverse, t1_rounder), minus_t1 = t1_rounder - rounded_t1;
+	const doubles middle = fma(x.half_a, x.b, fma(minus_t1, m.c, high) + fma(minus_t1, m.d, low));
+	const doubles rounded_t0 = fma(middle, m.inverse, ROUNDER(-shift)), minus_t0 = ROUNDER(-shift) - rounded_t0;
+	const doubles estimate = fma(minus_t0, m.c, middle);
 
-	return (quotient){ rounded_high, fma(n, m.inverse_rest, fma(n, m.inverse, rounder - rounded_high)) };
+	return (division){ rounded_t1, rounded_t0, COUNTS_T0_D ? fma(minus_t0, m.d, estimate) : estimate, shift };
 }
 
-/* (a^2 + 2ab) / q. Leaving out b^2 lets a residue go s b^2 <= 2^63 past q / 2, which only the last squaring minds.
- *
- * The term s * 2ab <= 2^33 |a| passes up to three roundings and a reciprocal that is off by 2u. What the high part
- * leaves, at most 2^31, passes four. With the error of the double-length parts, q times the quotient is off by
- *   E <= 5u 2^33 |a| + 4u 2^31 q + 2^-100 a^2,
- * which is 15/16 of 2^62 at the top of the range, where |a| is 2^79. */
-INLINE quotient quotient_of_square(residue x, modulus m, int shift)
+INLINE division divide_square(residue x, modulus m, bool doubled)
 {
-	const doubles high = x.a * x.a, low = fma(x.a, x.twice_b, fma(x.a, x.a, -high));
-	quotient t = quotient_of(high, m, shift);
+	const doubles high = x.half_a * x.half_a;
 
-	t.rest = fma(low, m.inverse, t.rest);
-	return t;
+	return divide(high, fma(x.half_a, x.half_a, -high), x, m, doubled ? 3 : 2);
 }
 
-INLINE doubles fraction_of_quotient(quotient t, int shift)
+/* exact is that of the dividend, of which b^2 / 4 is the term still missing. */
+INLINE residue remainder_of(ulongs exact, division t, doubles b, modulus m)
 {
-	return t.rest - (t.rest + ROUNDER(-shift) - ROUNDER(-shift));
-}
+	const words t1_word = (words)WIDE(as_ulong)(t.rounded_t1) + (words)IN_SUM(QUOTIENT_OFFSET(t.shift));
 
-/* n - t q, where exact is that of n. As E < 2^62, it lies within 2^64 below fraction * q + 3 * 2^62. */
-INLINE residue remainder_of(ulongs exact, quotient t, modulus m, int shift)
-{
-	const words whole_high = (words)WIDE(as_ulong)(t.rounded_high) + (words)IN_SUM(QUOTIENT_OFFSET(shift));
+	exact = add_product(exact, add_high_word(WIDE(as_ulong)(t.rounded_t0), t1_word), m.negated);
 
-	exact = add_product(exact, add_high_word(WIDE(as_ulong)(t.rest + ROUNDER(-shift)), whole_high), m.negated);
-
-	/* The words of x + 2^31 are b + 2^31 and the low bits of a. */
-	const ulongs centred = exact + (HALF_WORD - EXACT_BIAS);
-	const words low = low_word(centred), high = high_word(centred);
-	const doubles rounder = as_double(ROUNDER_BITS(32 - shift) + IN_ROUNDER(CEILING_OFFSET));
-	/* A step in its exponent multiplies it by s. */
-	const ulongs ceiling = WIDE(as_ulong)(fma(fraction_of_quotient(t, shift), m.q, rounder)) +
-			       ((ulong)shift << 52) + IN_SUM(CEILING_OFFSET);
+	const words high = rounded_high_word(exact);
+	const doubles rounded =
+		COUNTS_B_SQUARED ? fma(fma(b, b, OFFSET_ROUNDER(34 - t.shift, CEILING_OFFSET)), POWER(-2), t.estimate)
+				 : t.estimate + OFFSET_ROUNDER(32 - t.shift, CEILING_OFFSET);
+	/* Steps in its exponent take it to the scale of half_a. */
+	const ulongs ceiling = WIDE(as_ulong)(rounded) + ((ulong)(t.shift - 1) << 52) + IN_SUM(CEILING_OFFSET);
 
 	return (residue){
-		.a = WIDE(as_double)(join_words(high_word(ceiling - high), high)) - ROUNDER(32),
-		.twice_b =
-			WIDE(as_double)(join_words(POWER_BITS(53) >> 32, low)) - as_double(POWER_BITS(53) + HALF_WORD),
+		.half_a = WIDE(as_double)(join_words(high_word(ceiling - high), high)) - ROUNDER(31),
+		.b = signed_low_word(exact),
 		.exact = exact,
 	};
 }
@@ -169,32 +191,28 @@ INLINE residue remainder_of(ulongs exact, quotient t, modulus m, int shift)
 /* 2^start <= 2^79 q, as for a square. */
 INLINE residue power_of_two(modulus m, uint start)
 {
-	const ulong exact = (start < 64 ? 1UL << start : 0) + EXACT_BIAS;
+	const residue zero = { (doubles)0, (doubles)0, (ulongs)0 };
 
-	return remainder_of(exact, quotient_of(POWER(start), m, 0), m, 0);
+	return remainder_of(start < 64 ? 1UL << start : 0, divide(POWER(start - 1), zero.b, zero, m, 1), zero.b, m);
 }
 
 INLINE residue square(residue x, modulus m, bool doubled)
 {
-	const int shift = doubled ? 1 : 0;
-
-	return remainder_of(exact_square(x.exact, shift), quotient_of_square(x, m, shift), m, shift);
+	return remainder_of(exact_square(x.exact, doubled), divide_square(x, m, doubled), x.b, m);
 }
 
-/* With b^2, the remainder is within E of 2 * fraction * q, which mostly settles it. It is also within q / 2 + E, under
- * q - 1, and no integer but 1 rounds to 1. */
+/* An estimate past 2^65 mostly settles it: the remainder is then too far from 0 and from q. */
 INLINE ints ends_at_one(residue *x, modulus m, bool keep)
 {
-	quotient t = quotient_of_square(*x, m, 1);
+	const division t = divide_square(*x, m, true);
 
-	t.rest = fma(x->twice_b * x->twice_b, m.inverse * POWER(-2), t.rest);
-	if (!keep && ALL_LANES(fabs(fraction_of_quotient(t, 1) * m.q) > POWER(61)))
+	if (!keep && ALL_LANES(fabs(t.estimate) > POWER(65 - t.shift)))
 		return 0;
-	*x = remainder_of(exact_square(x->exact, 1), t, m, 1);
-	return WIDE(convert_int)(fma(x->twice_b, POWER(-1), x->a) == 1);
+	*x = remainder_of(exact_square(x->exact, true), t, x->b, m);
+	return is_one(x->half_a, x->b, m.c, m.d, m.inverse);
 }
 
 INLINE longs residue_digit(residue x, uint i)
 {
-	return i > 1 ? (longs)0 : WIDE(convert_long)(i == 0 ? x.twice_b * POWER(-1) : x.a * POWER(-30));
+	return digit_of(x.half_a, x.b, i);
 }

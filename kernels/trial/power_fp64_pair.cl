@@ -1,4 +1,4 @@
-/* power_fp64_pair.cl - powers of 2 modulo 2^80 <= q < 2^BITS, in exact sums of two doubles. Build option BITS: up
+/* power_fp64_pair.cl - powers of 2 modulo 2^83 <= q < 2^BITS, in exact sums of two doubles. Build option BITS: up
  * to 91. The interface is in lanes.cl.
  *
  * With B = 2^SPLIT, x = a + b and q = c + d, where a and c are multiples of B, |b| <= 2B and |d| <= B / 2. The square
@@ -6,17 +6,20 @@
  *   the high terms a^2 and t1 c cancel to a multiple of B^2;
  *   the middle terms 2ab and t1 d are split at B^2, which needs their sum to be under 2^51 B^2;
  *   the low terms b^2 and t0 d are split at B, which needs theirs to be under 2^51 B.
- * t0 is chosen before b^2 and two roundings at B^2 are counted, so |x| <= 2 (q / 2 + 5 B^2 + 2u t0 q). */
+ * t0 is chosen before b^2 and two roundings at B^2 are counted, so |x| <= 2 (q / 2 + 5 B^2 + 2u t0 q).
+ *
+ * The high and middle terms are held as quarters, so that the 2 of 2ab costs no operation. */
 
 #define SPLIT (BITS - 48)
+#define HIGH_ROUNDER ROUNDER(2 * SPLIT - 2)
 
 typedef struct {
-	doubles c, d, inverse;
-	doubles high_rounder; /* ROUNDER(SPLIT), less the share of ROUNDER(2 SPLIT) in a quotient */
+	doubles c, d, four_d, inverse;
+	doubles t1_rounder; /* less the share of HIGH_ROUNDER in a quotient */
 } modulus;
 
 typedef struct {
-	doubles a, b;
+	doubles half_a, b;
 } residue;
 
 /* A product added to a sum that holds a rounder: the new sum, and exactly what fell below it. */
@@ -38,41 +41,38 @@ INLINE modulus modulus_at(ulong2 first, ulong2 stride, words j)
 	const doubles c = times_unit(units, SPLIT);
 	const doubles d = times_unit(join_words(low_word(n.high), n.low) - (units << SPLIT), 0), inverse = 1 / (c + d);
 
-	return (modulus){ c, d, inverse, fma(-ROUNDER(2 * SPLIT), inverse, ROUNDER(SPLIT)) };
+	return (modulus){ c, d, d * POWER(2), inverse, fma(-HIGH_ROUNDER, inverse, ROUNDER(SPLIT - 2)) };
 }
 
 /* B <= 2^start <= q. */
 INLINE residue power_of_two(modulus m, uint start)
 {
-	return (residue){ POWER(start), (doubles)0 };
+	return (residue){ POWER(start - 1), (doubles)0 };
 }
 
 INLINE residue square(residue x, modulus m, bool doubled)
 {
-	const doubles high = fma(x.a, x.a, ROUNDER(2 * SPLIT));
-	const doubles minus_t1 = ROUNDER(SPLIT) - fma(high, m.inverse, m.high_rounder);
-	const split_sum ab = split_product(x.a, x.b + x.b, fma(x.a, x.a, -high));
+	const doubles high = fma(x.half_a, x.half_a, HIGH_ROUNDER);
+	const doubles minus_t1 = ROUNDER(SPLIT - 2) - fma(high, m.inverse, m.t1_rounder);
+	const split_sum ab = split_product(x.half_a, x.b, fma(x.half_a, x.half_a, -high));
 	const split_sum t1d = split_product(minus_t1, m.d, ab.high);
-	const doubles middle = fma(minus_t1, m.c, high) + t1d.high, minus_t0 = negated_quotient(middle, m.inverse);
-	const split_sum bb = split_product(x.b, x.b, ROUNDER(SPLIT)), t0d = split_product(minus_t0, m.d, bb.high);
-	const doubles a = fma(minus_t0, m.c, middle) + ab.low + t1d.low, b = bb.low + t0d.low;
+	const doubles middle = fma(minus_t1, m.c, high) + t1d.high;
+	const doubles minus_t0 = ROUNDER(-2) - fma(middle, m.inverse, ROUNDER(-2));
+	const split_sum bb = split_product(x.b, x.b, ROUNDER(SPLIT)), t0d = split_product(minus_t0, m.four_d, bb.high);
+	const doubles quarter_a = fma(minus_t0, m.c, middle) + ab.low + t1d.low, b = bb.low + t0d.low;
 
 	if (doubled)
-		return (residue){ fma(a, POWER(1), fma(t0d.high, POWER(1), -ROUNDER(SPLIT + 1))), b + b };
-	return (residue){ a + (t0d.high - ROUNDER(SPLIT)), b };
+		return (residue){ fma(quarter_a, POWER(2), t0d.high - ROUNDER(SPLIT)), b + b };
+	return (residue){ fma(quarter_a, POWER(1), fma(t0d.high, POWER(-1), -ROUNDER(SPLIT - 1))), b };
 }
 
-/* A short quotient brings the residue within about q / 2, and no integer but 1 rounds to 1. */
 INLINE ints ends_at_one(residue *x, modulus m, bool keep)
 {
-	const residue y = square(*x, m, true);
-	const doubles minus_t = negated_quotient(y.a + y.b, m.inverse);
-
-	*x = (residue){ fma(minus_t, m.c, y.a), fma(minus_t, m.d, y.b) };
-	return WIDE(convert_int)(x->a + x->b == 1);
+	*x = square(*x, m, true);
+	return is_one(x->half_a, x->b, m.c, m.d, m.inverse);
 }
 
 INLINE longs residue_digit(residue x, uint i)
 {
-	return i > 1 ? (longs)0 : WIDE(convert_long)(i == 0 ? x.b : x.a * POWER(-30));
+	return digit_of(x.half_a, x.b, i);
 }

@@ -8,7 +8,11 @@
 #define ROUNDING 0x1p-53     /* the relative error of one operation */
 #define ROUNDER_RANGE 0x1p51 /* in units */
 
-enum { LIMB_BITS = 30 };
+enum {
+	LIMB_BITS = 30,
+	HYBRID_T0_D_ABOVE = 81, /* the builds that count these terms */
+	HYBRID_B_SQUARED_ABOVE = 82,
+};
 
 /* A residue within 0.59 q stays so. */
 static bool single_is_sound(double q, unsigned bits)
@@ -19,15 +23,30 @@ static bool single_is_sound(double q, unsigned bits)
 	return quotient < ROUNDER_RANGE && 0.5 + 2 * ROUNDING * quotient <= size;
 }
 
-/* Assumes an error that the top bits and the final comparison can bear, and checks that a squaring keeps to it. */
+/* The greatest error of rounding a number up to this size. */
+static double half_ulp(double size)
+{
+	return ldexp(ROUNDING, ilogb(size));
+}
+
+/* Assumes a residue within 2^65 of q / 2, and checks that s times its square keeps to that. The names are the kernel's,
+ * but all is divided by s. */
+static bool hybrid_square_is_sound(double q, unsigned bits, double s)
+{
+	const double b = 0x1p31, a = q / 2 + 0x1p65, d = ROUNDING * q / 2, inverse_error = 2 * ROUNDING;
+	const double t1_unit = 0x1p32 / s, t1 = a * a / q + t1_unit, high = t1_unit / 2 * q + inverse_error * a * a;
+	const double low = ROUNDING * a * a + t1 * d, middle = high + low + 2 * a * b, t0 = middle / q + 1;
+	const double sums_error = half_ulp(low) + half_ulp(high + low) + half_ulp(middle);
+	const double error = s * (sums_error + (bits > HYBRID_T0_D_ABOVE ? 0 : t0 * d)) + 0x1p34;
+	const double range = 2 * error + (bits > HYBRID_B_SQUARED_ABOVE ? 0 : 2 * b * b);
+
+	return high <= t1_unit * q && range < 0x1p64 && s * (inverse_error * middle + b * b) + error < 0x1p65 - b &&
+	       MAX(t1 / t1_unit, s * t0) < ROUNDER_RANGE && (a + 0x1p64) / 0x1p32 < ROUNDER_RANGE;
+}
+
 static bool hybrid_is_sound(double q, unsigned bits)
 {
-	const double error_max = MIN(q / 4, 0x1p62 - 0x1p33), a = q / 2 + 0x1p63 + error_max + 0x1p31;
-	const double error = 5 * ROUNDING * (0x1p33 * a + 0x1p63) + 4 * ROUNDING * 0x1p31 * q + 0x1p-100 * a * a;
-	const double quotient = 2 * a * a / q, rest = (0x1p33 * a + 0x1p63) / q + 0x1p31 + 4 * ROUNDING * quotient;
-
-	(void)bits;
-	return error < error_max && (MAX(quotient, a) + 0x1p64) / 0x1p32 < ROUNDER_RANGE && rest < ROUNDER_RANGE;
+	return hybrid_square_is_sound(q, bits, 1) && hybrid_square_is_sound(q, bits, 2);
 }
 
 /* A larger residue means a larger t0, whose rounding errors make a larger residue. Checks that this levels off with
@@ -74,8 +93,9 @@ static const struct method pair = { BACKEND_FP64, FILES("trial/fp64.cl", "trial/
 static const struct method montgomery = { BACKEND_INTEGER, FILES("trial/power_integer.cl"), montgomery_is_sound, 0 };
 
 const struct variant variants[VARIANT_COUNT] = {
-	{ &single, 0, 49 },     { &hybrid, 49, 80 },     { &pair, 80, 89 },        { &pair, 89, FP64_BITS_MAX },
-	{ &montgomery, 0, 57 }, { &montgomery, 57, 87 }, { &montgomery, 87, 117 }, { &montgomery, 117, 128 },
+	{ &single, 0, 49 },       { &hybrid, 49, 81 },          { &hybrid, 81, 82 },    { &hybrid, 82, 83 },
+	{ &pair, 83, 89 },        { &pair, 89, FP64_BITS_MAX }, { &montgomery, 0, 57 }, { &montgomery, 57, 87 },
+	{ &montgomery, 87, 117 }, { &montgomery, 117, 128 },
 };
 
 const struct variant *variant_from(enum backend backend, unsigned bits)
@@ -88,7 +108,7 @@ const struct variant *variant_from(enum backend backend, unsigned bits)
 	return variant;
 }
 
-/* Within a level the bounds are convex in q, so its ends decide. */
+/* Within a level the bounds rise with q or are convex in it, so its ends decide. */
 bool variant_is_sound(const struct variant *variant)
 {
 	for (unsigned bits = variant->bits_from; bits <= variant->bits; bits++)

@@ -4,7 +4,7 @@
 #include "common/util.h"
 
 enum {
-	VARIANT_COUNT = 8,
+	VARIANT_COUNT = 10,
 	FP64_BITS_MAX = 91,
 };
 
