@@ -27,8 +27,8 @@ INLINE doubles negated_quotient(doubles a, doubles b)
 	return ROUNDER(0) - fma(a, b, ROUNDER(0));
 }
 
-/* Whether a + b is 1 modulo c + d, where b and the quotient times d are under 2^51. If so, all these sums are exact,
- * and no other integer rounds to 1. */
+/* Whether 2 half_a + b is 1 modulo c + d, where b and the quotient times d are under 2^51. If so, all these sums are
+ * exact, and no other integer rounds to 1. */
 INLINE ints is_one(doubles half_a, doubles b, doubles c, doubles d, doubles inverse)
 {
 	const doubles a = half_a + half_a, minus_t = negated_quotient(a + b, inverse);
@@ -36,7 +36,7 @@ INLINE ints is_one(doubles half_a, doubles b, doubles c, doubles d, doubles inve
 	return WIDE(convert_int)(fma(minus_t, c, a) + fma(minus_t, d, b) == 1);
 }
 
-/* Of a + b in base 2^30, which divides a. */
+/* Of 2 half_a + b in base 2^30, which divides the first term. */
 INLINE longs digit_of(doubles half_a, doubles b, uint i)
 {
 	return i > 1 ? (longs)0 : WIDE(convert_long)(i == 0 ? b : half_a * POWER(-29));

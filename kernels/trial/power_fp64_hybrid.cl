@@ -3,7 +3,7 @@
  *
  * To reduce s x^2, with s = 1 or 2, doubles find the quotient t and an estimate of the remainder s x^2 - t q. Five
  * wrapping integer multiplies give the remainder's low 64 bits exactly, and the estimate tells the rest. So it may be
- * off by a range of 2^64, which halves the number of floating-point operations.
+ * off by a range of 2^64, and needs half the floating-point operations of an exact remainder.
  *
  * x = a + b, where a is a multiple of 2^32 and |b| <= 2^31. q = c + d, where c is the nearest double. t = t1 + t0,
  * where t1 is a multiple of 2^32. The terms are added in this order:
@@ -11,8 +11,9 @@
  *   the rest of a^2, t1 d     the sums round three times, by 2^(BITS - 20) in all; t0 is chosen from the last
  *   and 2ab
  *   t0 c                      leaves about q / 2 at most
- *   t0 d and b^2              under 2^(BITS - 21) and 2^63, so narrow builds leave them out */
+ *   t0 d and b^2              at most 2^(BITS - 21) and 2^63, so narrow builds leave them out */
 
+/* src/trial/variant.c mirrors these. */
 #define COUNTS_T0_D (BITS > 81)
 #define COUNTS_B_SQUARED (BITS > 82)
 
@@ -22,12 +23,12 @@ typedef struct {
 } modulus;
 
 typedef struct {
-	doubles half_a, b;
-	ulongs exact; /* x modulo 2^64 */
+	doubles half_a, b; /* x^2 / 4 is then half_a^2 + half_a b + b^2 / 4, with no doubling */
+	ulongs exact;      /* x modulo 2^64 */
 } residue;
 
-/* The division of a number that is held as n / 2^shift, like everything here. Scaled rounders leave the same low bits
- * in their sums, so neither a doubling nor the 2 of 2ab costs an operation. */
+/* The dividend and these are held over 2^shift, which for a square is 4s. Scaled rounders leave the same low bits in
+ * their sums, so the scale costs no operation. */
 typedef struct {
 	doubles rounded_t1, rounded_t0; /* with their rounders */
 	doubles estimate;               /* of the remainder */
@@ -71,7 +72,8 @@ INLINE uint rounded_high_word(ulong n)
 	return high_word(n) + (low_word(n) >> 31);
 }
 
-/* For e = e0 + 2^32 e1, e^2 = e0 (e0 + 2^32 2 e1). */
+/* For e = e0 + 2^32 e1, e^2 = e0 (e0 + 2^32 2 e1). Doubled, that high word is 4 e1 and the top bit of e0, which is
+ * 3 e1 and the rounded high word. */
 INLINE ulong exact_square(ulong exact, bool doubled)
 {
 	ulong factor;
@@ -167,7 +169,7 @@ INLINE division divide_square(residue x, modulus m, bool doubled)
 	return divide(high, fma(x.half_a, x.half_a, -high), x, m, doubled ? 3 : 2);
 }
 
-/* exact is that of the dividend, of which b^2 / 4 is the term still missing. */
+/* exact is the dividend modulo 2^64. The estimate lacks the square of b. */
 INLINE residue remainder_of(ulongs exact, division t, doubles b, modulus m)
 {
 	const words t1_word = (words)WIDE(as_ulong)(t.rounded_t1) + (words)IN_SUM(QUOTIENT_OFFSET(t.shift));
@@ -178,17 +180,17 @@ INLINE residue remainder_of(ulongs exact, division t, doubles b, modulus m)
 	const doubles rounded =
 		COUNTS_B_SQUARED ? fma(fma(b, b, OFFSET_ROUNDER(34 - t.shift, CEILING_OFFSET)), POWER(-2), t.estimate)
 				 : t.estimate + OFFSET_ROUNDER(32 - t.shift, CEILING_OFFSET);
-	/* Steps in its exponent take it to the scale of half_a. */
-	const ulongs ceiling = WIDE(as_ulong)(rounded) + ((ulong)(t.shift - 1) << 52) + IN_SUM(CEILING_OFFSET);
+	const ulongs ceiling = WIDE(as_ulong)(rounded) + IN_SUM(CEILING_OFFSET);
+	const doubles rounded_a = WIDE(as_double)(join_words(high_word(ceiling - high), high));
 
 	return (residue){
-		.half_a = WIDE(as_double)(join_words(high_word(ceiling - high), high)) - ROUNDER(31),
+		.half_a = fma(rounded_a, POWER(t.shift - 1), -ROUNDER(31)),
 		.b = signed_low_word(exact),
 		.exact = exact,
 	};
 }
 
-/* 2^start <= 2^79 q, as for a square. */
+/* 2^start <= 2^79 q, so its terms are no larger than those of a square. */
 INLINE residue power_of_two(modulus m, uint start)
 {
 	const residue zero = { (doubles)0, (doubles)0, (ulongs)0 };
@@ -201,12 +203,12 @@ INLINE residue square(residue x, modulus m, bool doubled)
 	return remainder_of(exact_square(x.exact, doubled), divide_square(x, m, doubled), x.b, m);
 }
 
-/* An estimate past 2^65 mostly settles it: the remainder is then too far from 0 and from q. */
+/* Most estimates are past 2^64. Then q is past 2^65, and the remainder is too far from 0 and from q. */
 INLINE ints ends_at_one(residue *x, modulus m, bool keep)
 {
 	const division t = divide_square(*x, m, true);
 
-	if (!keep && ALL_LANES(fabs(t.estimate) > POWER(65 - t.shift)))
+	if (!keep && ALL_LANES(fabs(t.estimate) > POWER(64 - t.shift)))
 		return 0;
 	*x = remainder_of(exact_square(x->exact, true), t, x->b, m);
 	return is_one(x->half_a, x->b, m.c, m.d, m.inverse);

@@ -8,7 +8,7 @@
  *   the low terms b^2 and t0 d are split at B, which needs theirs to be under 2^51 B.
  * t0 is chosen before b^2 and two roundings at B^2 are counted, so |x| <= 2 (q / 2 + 5 B^2 + 2u t0 q).
  *
- * The high and middle terms are held as quarters, so that the 2 of 2ab costs no operation. */
+ * a is held halved, and the high and middle terms as quarters, so that the 2 of 2ab costs no operation. */
 
 #define SPLIT (BITS - 48)
 #define HIGH_ROUNDER ROUNDER(2 * SPLIT - 2)

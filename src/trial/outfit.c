@@ -12,7 +12,7 @@ enum {
 	CARD_CHAINS = 2,
 	CARD_BLOCK_BYTES = 47 << 10,
 	CARD_SMALL_PRIMES = 256,
-	CPU_CHAINS = 3,             /* a squaring is one long dependency, so a core needs several to stay busy */
+	CPU_CHAINS = 4,             /* a squaring is one long dependency, so a core needs several to stay busy */
 	CPU_BLOCK_BYTES = 32 << 10, /* stays in the first cache */
 	CPU_SMALL_PRIMES = 48,
 	PTX_CAPABILITY_MIN = 32, /* for the funnel shift */

@@ -29,8 +29,8 @@ static double half_ulp(double size)
 	return ldexp(ROUNDING, ilogb(size));
 }
 
-/* Assumes a residue within 2^65 of q / 2, and checks that s times its square keeps to that. The names are the kernel's,
- * but all is divided by s. */
+/* Assumes |a| <= q / 2 + 2^65, and checks that s times the square keeps to that. The names are the kernel's, but all is
+ * divided by s. d is the greatest of the level that ends at q. */
 static bool hybrid_square_is_sound(double q, unsigned bits, double s)
 {
 	const double b = 0x1p31, a = q / 2 + 0x1p65, d = ROUNDING * q / 2, inverse_error = 2 * ROUNDING;
