@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/failure.h"
 #include "gpu/buffer.h"
@@ -35,6 +36,7 @@ struct transform_engine {
 	struct passes *passes;
 	cl_mem *registers; /* and after them a spare one */
 	struct mirror *mirrors;
+	char *spare_mirror; /* the bytes of the last one: fresh pages cost as much as converting them */
 	uint32_t step_rows;
 	struct step *steps[2]; /* for the slice being filled, and for the one in flight */
 	struct pace pace;      /* in squarings */
@@ -70,6 +72,7 @@ static void transform_close(struct engine *engine)
 	}
 	free(self->steps[0]);
 	free(self->steps[1]);
+	free(self->spare_mirror);
 	free(self->mirrors);
 	free(self->registers);
 	free(self);
@@ -103,7 +106,10 @@ static int mirror_open(struct transform_engine *self, unsigned reg, size_t lane,
 	if (!mirror->bytes) {
 		mirror->offset = lanes_travel_alone(self) ? lane * lane_bytes : 0;
 		mirror->size = lanes_travel_alone(self) ? words_bytes(&self->plan) : register_bytes(self);
-		mirror->bytes = xcalloc(1, mirror->size);
+		/* Cleared, so that a read that fails unseen cannot make two registers look equal. */
+		mirror->bytes =
+			self->spare_mirror ? memset(self->spare_mirror, 0, mirror->size) : xcalloc(1, mirror->size);
+		self->spare_mirror = NULL;
 		if (needs_contents || !lanes_travel_alone(self))
 			rc = stream_read(self->stream, self->registers[reg], mirror->offset, mirror->size,
 					 mirror->bytes);
@@ -122,7 +128,10 @@ static int mirrors_close(struct transform_engine *self)
 		if (rc == 0 && mirror->changed)
 			rc = stream_write_now(self->stream, self->registers[reg], mirror->offset, mirror->size,
 					      mirror->bytes);
-		free(mirror->bytes);
+		if (self->spare_mirror)
+			free(mirror->bytes);
+		else
+			self->spare_mirror = mirror->bytes;
 		*mirror = (struct mirror){ 0 };
 	}
 	return rc;
