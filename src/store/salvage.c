@@ -9,6 +9,7 @@
 
 #include "common/failure.h"
 #include "common/file.h"
+#include "store/facts_record.h"
 #include "store/lock.h"
 #include "store/record.h"
 
@@ -25,11 +26,30 @@ static void ignore_record(enum table table, struct record record, void *userdata
 	(void)table, (void)record, (void)userdata;
 }
 
+/* Residue files that the index does not lead to are deleted, so it must not depend on its own records. */
+static void index_states(struct store *store, struct record record)
+{
+	struct facts facts;
+
+	if (facts_decode(record, &facts) > 0 && facts.states)
+		store_put(store, TABLE_CHECKPOINTS, record.key, "", 0);
+	facts_clear(&facts);
+}
+
+/* Outcomes answer the job whose id they hold, so no id may be given twice. Ids grow more slowly than microseconds. */
+static void replace_lost_job_counter(struct store *store)
+{
+	if (store_get_meta(store, META_NEXT_JOB_ID) == 0)
+		store_put_meta(store, META_NEXT_JOB_ID, (uint64_t)time(NULL) * 1000000);
+}
+
 static void keep_record(enum table table, struct record record, void *userdata)
 {
 	struct rebuild *rebuild = userdata;
 
 	store_put(rebuild->store, table, record.key, record.content, record.size);
+	if (table == facts_table(record.key))
+		index_states(rebuild->store, record);
 	if (++rebuild->records % RECORDS_PER_COMMIT == 0 && rebuild->rc == 0)
 		rebuild->rc = store_commit(rebuild->store);
 }
@@ -44,6 +64,7 @@ static int build_copy(const char *dir, const char *scratch, bool present, struct
 	if (rc == 0 && present)
 		rc = store_walk(dir, keep_record, &rebuild, census);
 	if (rc == 0) {
+		replace_lost_job_counter(rebuild.store);
 		store_put_meta(rebuild.store, META_REWIND_JOBS, true);
 		rc = rebuild.rc < 0 ? rebuild.rc : store_commit(rebuild.store);
 	}

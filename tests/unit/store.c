@@ -189,6 +189,22 @@ START_TEST(a_cut_file_is_named_and_salvaged)
 }
 END_TEST
 
+/* fill_store() writes no index, as if all of it had been lost. */
+START_TEST(a_rebuild_indexes_the_facts_that_hold_a_state)
+{
+	struct store_census census = { 0 };
+	struct record record;
+	struct store *store;
+
+	fill_store();
+	ck_ok(store_rebuild(test_directory(), &census));
+	ck_ok(store_open(test_directory(), &store));
+	for (uint64_t p = 1; p < RECORDS; p++)
+		ck_assert_int_eq(store_get(store, TABLE_CHECKPOINTS, p, &record), p % 100 == 0);
+	store_close(store);
+}
+END_TEST
+
 /* Most flips cost the one record, some a page; only the few pages at the root hold more. */
 START_TEST(a_flipped_bit_never_gives_wrong_facts)
 {
@@ -233,6 +249,7 @@ Suite *test_suite(void)
 	tcase_add_test(cases, a_second_user_is_refused);
 	tcase_add_test(cases, a_newer_format_is_refused_untouched);
 	tcase_add_loop_test(cases, a_cut_file_is_named_and_salvaged, 0, 5);
+	tcase_add_test(cases, a_rebuild_indexes_the_facts_that_hold_a_state);
 	tcase_add_test(cases, a_flipped_bit_never_gives_wrong_facts);
 	suite_add_tcase(suite, cases);
 	return suite;
