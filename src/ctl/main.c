@@ -22,7 +22,7 @@ static const struct command {
 	  MANY, FOUND },
 	{ "output", "[--found] ID", "the results of one job, waiting for its end", action_output, 1, 1, FOUND },
 	{ "perfect", "P", "the perfect number of a proved prime, in decimal", action_perfect, 1, 1 },
-	{ "remove", "ID...", "stop and forget jobs; their progress is kept", action_remove, 1, MANY },
+	{ "remove", "ID...", "stop and forget jobs; their progress is kept, but for `again`", action_remove, 1, MANY },
 	{ "retry", "[ID]", "revive parked jobs and devices that are set aside", action_retry, 0, 1 },
 	{ "pause", "", "checkpoint and free the devices", action_pause },
 	{ "resume", "", "go on after a pause", action_resume },

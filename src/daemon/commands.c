@@ -214,7 +214,7 @@ static int run_remove(struct service *service, struct exchange *exchange)
 
 	if (rc < 0)
 		return rc;
-	if (job->origin == FROM_CONFIG)
+	if (job->origin == FROM_CONFIG && !queued_job_left_config(job))
 		return fail(-EPERM, "job %" PRIu64 " comes from the queue in %s: delete it there and reload", job->id,
 			    service->source.file);
 	if (job->origin == FROM_WORK_FILE && job->state != JOB_PARKED)
@@ -230,13 +230,15 @@ static int run_remove(struct service *service, struct exchange *exchange)
 
 static int run_retry(struct service *service, struct exchange *exchange)
 {
-	struct job_chain *parked = &service->queue.chains[JOB_PARKED];
 	struct queued_job *only = NULL, *job;
 	int rc = json_object_get(exchange->request, "id") ? find_job(service, exchange, &only) : 0;
 
 	if (rc == 0 && only && only->state != JOB_PARKED)
 		rc = fail(-EALREADY, "job %" PRIu64 " is not parked", only->id);
-	while (rc == 0 && (job = only ?: TAILQ_FIRST(parked)) && job->state == JOB_PARKED) {
+	if (rc == 0 && only && queued_job_left_config(only))
+		rc = fail(-EPERM, "job %" PRIu64 " has left the queue in %s: put it back and reload", only->id,
+			  service->source.file);
+	while (rc == 0 && (job = only ?: queue_first_to_retry(&service->queue)) && job->state == JOB_PARKED) {
 		rc = queue_retry(&service->queue, job);
 		json_array_append_new(exchange->items, status_of_job(&service->scheduler, job));
 	}

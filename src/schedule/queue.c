@@ -10,6 +10,8 @@
 
 enum { DONE_JOBS_KEPT = 100 }; /* of those from clients; their results stay for good */
 
+#define LEFT_CONFIG "it has left the config; the progress is kept until it returns or the job is removed"
+
 const char *const job_state_names[] = { "pending", "parked", "done", "removed" };
 const char *const job_origin_names[] = { "client", "config", "work file", "run" };
 
@@ -144,7 +146,7 @@ static void erase(struct queue *queue, const struct queued_job *job)
 	store_delete(queue->store, TABLE_JOB_STATES, job->id);
 }
 
-/* An unknown name, as from a lost record, gives the first value, which is the safe one. */
+/* An unknown name, as from a lost record, gives the first value: a pending job of a client. */
 static unsigned value_of_name(const char *const *names, unsigned count, const char *name)
 {
 	while (count > 1 && strcmp(names[count - 1], name) != 0)
@@ -166,6 +168,7 @@ static void load_job(struct queue *queue, struct record record, bool only_runs, 
 	} else if (wanted) {
 		struct queued_job *job = make_job(queue, record.key, &parsed, origin);
 
+		job->origin_is_lost = !saved;
 		job->reason = xstrdup(json_text_at(saved, "reason"));
 		if (!rewind && !only_runs) {
 			move_cursor(job, state == JOB_DONE ? UINT64_MAX : json_count_at(saved, "cursor"));
@@ -222,14 +225,52 @@ static void list_unwanted(const struct queue *queue, enum job_origin origin, uin
 				*vector_push(unwanted) = job;
 }
 
-static struct queued_job *find_or_make(struct queue *queue, struct job *parsed, enum job_origin origin,
-				       job_pointers *made)
+static struct queued_job *find_by_text(const struct queue *queue, const struct job *parsed, enum job_origin origin)
 {
 	struct queued_job **known =
 		tfind(&(struct queued_job){ .job = *parsed, .origin = origin }, &queue->by_text, compare_jobs);
 
+	return known ? *known : NULL;
+}
+
+/* A job whose origin is lost goes, with its progress, to whoever asks for it first. */
+static struct queued_job *adopt(struct queue *queue, const struct job *parsed, enum job_origin origin)
+{
+	struct queued_job *job = find_by_text(queue, parsed, FROM_CLIENT);
+
+	if (!job || !job->origin_is_lost)
+		return NULL;
+	set_state(queue, job, JOB_REMOVED);
+	job->origin = origin;
+	job->origin_is_lost = false;
+	job->job.terms.from_work_file = origin == FROM_WORK_FILE;
+	set_state(queue, job, JOB_PENDING);
+	save_state(queue, job, JOB_PENDING);
+	return job;
+}
+
+bool queued_job_left_config(const struct queued_job *job)
+{
+	return job->state == JOB_PARKED && strcmp(job->reason, LEFT_CONFIG) == 0;
+}
+
+/* The progress of a job with the option `again` lives only as long as the job does. */
+static bool outlives_config(const struct queued_job *job)
+{
+	return job->origin == FROM_CONFIG && job->state != JOB_DONE && job_has(&job->job, OPTION_AGAIN);
+}
+
+static struct queued_job *find_or_make(struct queue *queue, struct job *parsed, enum job_origin origin,
+				       job_pointers *made, job_pointers *returning)
+{
+	struct queued_job *known = find_by_text(queue, parsed, origin) ?: adopt(queue, parsed, origin);
+
+	if (known && queued_job_left_config(known)) {
+		save_state(queue, known, JOB_PENDING);
+		*vector_push(returning) = known;
+	}
 	if (known)
-		return *known;
+		return known;
 
 	struct queued_job *job = make_job(queue, queue->next_id++, parsed, origin);
 
@@ -242,10 +283,10 @@ static struct queued_job *find_or_make(struct queue *queue, struct job *parsed, 
 int queue_add(struct queue *queue, job_list *jobs, enum job_origin origin, struct queued_job **ret)
 {
 	uint64_t *ids = xcalloc(jobs->count, sizeof(*ids));
-	job_pointers made = { 0 }, unwanted = { 0 };
+	job_pointers made = { 0 }, returning = { 0 }, unwanted = { 0 };
 
 	for (size_t i = 0; i < jobs->count; i++) {
-		struct queued_job *job = find_or_make(queue, &jobs->items[i], origin, &made);
+		struct queued_job *job = find_or_make(queue, &jobs->items[i], origin, &made, &returning);
 
 		ids[i] = job->id;
 		if (ret)
@@ -256,12 +297,19 @@ int queue_add(struct queue *queue, job_list *jobs, enum job_origin origin, struc
 	list_unwanted(queue, origin, ids, jobs->count, &unwanted);
 	if (origin == FROM_CONFIG) /* Other runs keep their records, to be resumed by their own commands. */
 		VECTOR_FOREACH(job, &unwanted)
-			erase(queue, *job);
+			if (!outlives_config(*job))
+				erase(queue, *job);
 
 	const int rc = store_commit(queue->store);
 
 	VECTOR_FOREACH(job, rc < 0 ? &made : &unwanted)
-		forget(queue, *job);
+		if (rc < 0 || !outlives_config(*job))
+			forget(queue, *job);
+		else if (!queued_job_left_config(*job))
+			queue_park(queue, *job, LEFT_CONFIG);
+	for (size_t i = 0; i < returning.count && rc == 0; i++)
+		set_state(queue, returning.items[i], JOB_PENDING);
+	vector_free(&returning);
 	vector_free(&made);
 	vector_free(&unwanted);
 	job_list_free(jobs);
@@ -345,6 +393,16 @@ void queue_rewind(struct queue *queue, struct queued_job *job, uint64_t p)
 	move_cursor(job, MIN(job->cursor, p));
 	if (job->state == JOB_DONE)
 		set_state(queue, job, JOB_PENDING);
+}
+
+struct queued_job *queue_first_to_retry(const struct queue *queue)
+{
+	struct queued_job *job;
+
+	TAILQ_FOREACH(job, &queue->chains[JOB_PARKED], link)
+		if (!queued_job_left_config(job))
+			return job;
+	return NULL;
 }
 
 struct queued_job *queue_find(const struct queue *queue, uint64_t id)

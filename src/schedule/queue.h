@@ -13,6 +13,7 @@ struct queued_job {
 	uint64_t id;
 	struct job job;
 	enum job_origin origin;
+	bool origin_is_lost; /* with a damaged record; it counts as a client's until someone asks for it */
 	enum job_state state;
 	char *reason;    /* why it is parked */
 	double estimate; /* of the number of its exponents */
@@ -53,7 +54,8 @@ void queue_close(struct queue *queue);
 /* Each of these commits its change, and changes nothing if that fails. */
 
 /* Takes over and stores all the jobs; for one that is already queued, the earlier is kept. Fills ret, if not NULL,
- * with an entry for each. With FROM_CONFIG and FROM_RUN, other jobs of that origin leave the queue. */
+ * with an entry for each. With FROM_CONFIG and FROM_RUN, other jobs of that origin leave the queue;
+ * but one of the config that would take its progress along is parked. */
 int queue_add(struct queue *queue, job_list *jobs, enum job_origin origin, struct queued_job **ret);
 int queue_remove(struct queue *queue, struct queued_job *job);
 int queue_remove_many(struct queue *queue, struct queued_job *const *jobs, size_t count);
@@ -73,7 +75,12 @@ void queue_rewind(struct queue *queue, struct queued_job *job, uint64_t p);
 /* Part of the store's open transaction. */
 void queue_save_cursor(struct queue *queue, const struct queued_job *job);
 
+/* The first parked job that a retry may revive, or NULL. */
+struct queued_job *queue_first_to_retry(const struct queue *queue);
 struct queued_job *queue_find(const struct queue *queue, uint64_t id);
+
+/* Whether it is parked for that reason. Only its return to the config revives it. */
+bool queued_job_left_config(const struct queued_job *job);
 
 /* A reference keeps the object alive, as JOB_REMOVED, after it has left the queue. */
 struct queued_job *queued_job_ref(struct queued_job *job);

@@ -319,8 +319,7 @@ void scheduler_reconfigure(struct scheduler *scheduler, const struct config *pre
 		stop_workers(scheduler, STOP_SECONDS);
 		VECTOR_FOREACH(slot, &scheduler->slots)
 			slot_reopen_speeds(*slot);
-		while (!TAILQ_EMPTY(&queue->chains[JOB_PARKED]) &&
-		       queue_retry(queue, TAILQ_FIRST(&queue->chains[JOB_PARKED])) == 0)
+		for (struct queued_job *job; (job = queue_first_to_retry(queue)) && queue_retry(queue, job) == 0;)
 			;
 	}
 	scheduler_forgive(scheduler);

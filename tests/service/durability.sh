@@ -120,6 +120,51 @@ a_removed_test_frees_its_files_while_others_run() {
 	status_is '.devices[0].job_id == 2'
 }
 
+a_deleted_second_test_keeps_its_progress() {
+	local settings='backend = "gmp"; checkpoint_seconds = 0.05;' queue='queue = [ "prp 216091 proof=0 again" ];'
+	echo "$settings $queue" >perfectd.conf
+	start_daemon
+	eventually jobs_are '.[0].fraction > 0.03'
+	configure "$settings limits = { kernel_ms = 7; };"
+	perfectctl retry
+	assert_exit 1 "put it back" perfectctl retry 1
+	jobs_are 'length == 1 and .[0].state == "parked"'
+	stop_daemon
+	start_daemon
+	jobs_are 'length == 1 and .[0].state == "parked"'
+	compgen -G 'state/residues/M216091-*'
+	configure "$settings $queue"
+	eventually jobs_are '.[0].state == "running"'
+	jobs_are 'length == 1 and .[0].id == 1 and .[0].fraction > 0.02'
+	configure "$settings"
+	perfectctl remove 1
+	eventually bash -c '! compgen -G "state/residues/*"'
+}
+
+a_lost_job_counter_lets_no_old_result_answer_a_new_job() {
+	perfectd run --state-dir state pm1 20011 b1=10 >/dev/null
+	sed -i 's/{"value":2}/{"value":3}/g' state/data.mdb
+	perfectd run --state-dir state pm1 20011 b1=500 b2=5000 >out 2>log
+	grep "1 are set aside" log
+	assert_in "B1 = 500" "$(cat out)"
+}
+
+a_job_whose_origin_is_lost_returns_to_its_work_file() {
+	mkdir work
+	echo 'backend = "gmp"; checkpoint_seconds = 0.05; work_dirs = [ "work" ];' >perfectd.conf
+	echo DoubleCheck=N/A,216091,70,1 >work/worktodo.txt
+	start_daemon
+	eventually jobs_are '.[0].fraction > 0.03'
+	stop_daemon
+	sed -i 's/"origin":"work file"/"origin":"work pile"/g' state/data.mdb
+	start_daemon
+	eventually grep "1 are set aside" daemon.log
+	eventually jobs_are 'any(.origin == "work file")'
+	jobs_are 'length == 1 and .[0].id == 1'
+}
+
 run_cases a_hundred_kills_on_the_host a_few_kills_on_the_device a_full_disk_stalls_the_work_until_there_is_room \
 	a_damaged_record_is_named_and_redone a_cut_store_is_refused_until_it_is_salvaged a_backup_resumes_a_test_in_mid_run \
-	a_backup_during_a_sweep_is_sound a_removed_test_frees_its_files_while_others_run
+	a_backup_during_a_sweep_is_sound a_removed_test_frees_its_files_while_others_run \
+	a_deleted_second_test_keeps_its_progress a_lost_job_counter_lets_no_old_result_answer_a_new_job \
+	a_job_whose_origin_is_lost_returns_to_its_work_file
