@@ -226,7 +226,7 @@ static const struct key top_keys[] = {
 	{ 0 },
 };
 
-int config_parse(const char *text, const char *name, struct config *ret)
+static int config_parse(const char *text, const char *name, struct config *ret)
 {
 	struct config config = { .limits = LIMITS_DEFAULT, .stall_seconds = DEFAULT_STALL_SECONDS };
 	struct reading reading = { &config };

@@ -28,8 +28,6 @@ struct config_source {
 
 /* A failure names the file, the line and the cause. */
 int config_load(const struct config_source *source, struct config *ret);
-/* The same from text alone; name stands for the file. */
-int config_parse(const char *text, const char *name, struct config *ret);
 /* Applies the command line. */
 int config_override(struct config *config, const struct config_source *source);
 void config_release(struct config *config);

@@ -46,7 +46,7 @@ static int walk_tree(const char *root, int (*visit)(FTS *tree, FTSENT *entry, co
 	return rc;
 }
 
-/* Residues and proofs are never changed in place, so a hard link is a copy. */
+/* A hard link serves as a copy: only files of points change in place, and only past what a stored state covers. */
 static int link_entry(FTS *tree, FTSENT *entry, const char *name, void *snapshot)
 {
 	if (entry->fts_level == 1 && strcmp(name, RESIDUE_DIRECTORY) != 0 && strcmp(name, "proofs") != 0)

@@ -47,7 +47,9 @@ static json_t *timestamp(int64_t seconds)
 	return member;
 }
 
-json_t *result_line(uint64_t p, json_t *fields, int64_t time)
+/* A new line for exponent p: the fields, less the store's own notes, between the exponent and the fields that every
+ * line has. time is in seconds since 1970. */
+static json_t *result_line(uint64_t p, json_t *fields, int64_t time)
 {
 	json_t *line = json_object(), *value;
 	const char *key;

@@ -2,10 +2,6 @@
 #pragma once
 #include "store/facts.h"
 
-/* A new line for exponent p: the fields, less the store's own notes, between the exponent and the fields that every
- * line has. time is in seconds since 1970. */
-json_t *result_line(uint64_t p, json_t *fields, int64_t time);
-
 /* Adds the fields that every line has. */
 void result_stamp(json_t *line, int64_t time);
 

@@ -149,7 +149,7 @@ void blame_failure(struct slot *slot, int error, const char *message)
 
 	free(slot->last_error);
 	slot->last_error = copy;
-	if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EROFS) {
+	if (disk_is_full(-error)) {
 		blame_disk(slot, job);
 	} else if (is_refusal && is_shared) {
 		party_break_up(task);

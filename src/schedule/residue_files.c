@@ -39,7 +39,7 @@ static void drop_orphaned_states(struct store *store, struct facts *facts)
 		facts_save(store, facts);
 }
 
-static int collect(struct store *store, json_t *names, bool tidy)
+static int collect(struct store *store, json_t *names)
 {
 	struct record record = { 0 };
 	int rc;
@@ -50,8 +50,7 @@ static int collect(struct store *store, json_t *names, bool tidy)
 		rc = facts_load(store, record.key, &facts);
 		if (rc < 0)
 			break;
-		if (tidy)
-			drop_orphaned_states(store, &facts);
+		drop_orphaned_states(store, &facts);
 		residue_files_of_facts(&facts, names);
 		facts_clear(&facts);
 	}
@@ -59,11 +58,6 @@ static int collect(struct store *store, json_t *names, bool tidy)
 	const int committed = store_commit(store);
 
 	return rc < 0 ? rc : committed;
-}
-
-int residue_files_of_store(struct store *store, json_t *names)
-{
-	return collect(store, names, false);
 }
 
 void residue_files_remove(const struct store *store, json_t *names)
@@ -98,7 +92,7 @@ void residue_files_sweep(struct store *store, const struct claims *claims)
 	DIR *directory = opendir(path);
 	json_t *needed = json_object();
 
-	if (directory && collect(store, needed, true) == 0)
+	if (directory && collect(store, needed) == 0)
 		for (const struct dirent *entry; (entry = readdir(directory));)
 			if (is_ours(entry->d_name) && !json_object_get(needed, entry->d_name) &&
 			    !is_claimed(claims, entry->d_name))

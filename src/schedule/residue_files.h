@@ -4,8 +4,6 @@
 
 /* Adds a member to the object for each file that the facts' states name. */
 void residue_files_of_facts(const struct facts *facts, json_t *names);
-/* The same for the whole store. */
-int residue_files_of_store(struct store *store, json_t *names);
 
 void residue_files_remove(const struct store *store, json_t *names);
 
