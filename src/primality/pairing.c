@@ -11,7 +11,7 @@ enum {
 	SEGMENT = 1 << 23, /* long enough that its ends, where partners are few, do not count */
 	UNITS_MAX = 32,
 	TABLE_MAX = 2048,
-	UNIT_START_PRODUCTS = 130, /* three powers of about 30 bits */
+	UNIT_START_PRODUCTS = 170, /* four powers of about 30 bits */
 	MATCHING_ROUNDS = 12,      /* the last pairs take many more, and save under 0.1% */
 };
 

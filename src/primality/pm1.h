@@ -1,4 +1,4 @@
-/* pm1.h - Pollard's P-1: finds each prime factor 2kp + 1 whose k divides lcm(1, ... B1) times one prime up to B2.
+/* pm1.h - Pollard's P-1: finds each prime factor 2kp + 1 whose k divides lcm(1, ... B1) times a prime from B1 to B2.
  *
  * Options:
  *   "b1", "b2"        the bounds; without "b2", the first stage alone

@@ -179,7 +179,9 @@ int stage2_load(struct stage2 *stage)
 	stage->r = 1;
 	stage->walking = false;
 	rc = rc ?: machine_load(stage->group->machine, BASE, 0, stage->x);
-	return rc == 0 && stage->good.range.begin < PAIRING_LARGEST_SMALL_PRIME ? cover_small_primes(stage) : rc;
+	if (rc == 0 && stage->good.range.begin < PAIRING_LARGEST_SMALL_PRIME)
+		rc = cover_small_primes(stage);
+	return rc ?: machine_subtract(stage->group->machine, TERM, BASE, BASE);
 }
 
 static int begin_walk(const struct stage2 *stage, uint64_t start, uint64_t distance)
@@ -205,24 +207,33 @@ static int add_table(const struct stage2 *stage)
 	return rc;
 }
 
-/* Takes one step over the odd r. Returns how many products that took, not counting the start of a unit. */
+/* TERM += the difference between the walk, which ends at n, and the same power taken directly. */
+static int add_drift(const struct stage2 *stage, uint64_t n)
+{
+	struct machine *machine = stage->group->machine;
+	const int rc = raise_base(stage, RATIO, n, n) ?: machine_subtract(machine, RATIO, RATIO, VALUE);
+
+	return rc ?: machine_add(machine, TERM, TERM, RATIO);
+}
+
+/* Takes one step over the odd r. Returns how many products that took, not counting the ends of a unit. TERM sums the
+ * entries and the drift of each walk, so the table agrees with its sum only if it was computed rightly. */
 static int fill_table(struct stage2 *stage)
 {
 	struct machine *machine = stage->group->machine;
-	int rc = stage->r == 1 ? begin_walk(stage, pairing_unit_offset(stage->pairing, stage->unit) + 1, 2)
-			       : walk(machine);
+	const uint64_t n = pairing_unit_offset(stage->pairing, stage->unit) + stage->r;
+	int rc = stage->r == 1 ? begin_walk(stage, n, 2) : walk(machine);
 
 	if (rc == 0 && pairing_has_residue(stage->pairing, stage->r))
-		rc = machine_copy(machine, TABLE + stage->filled++, VALUE);
+		rc = machine_add(machine, TERM, TERM, VALUE) ?: machine_copy(machine, TABLE + stage->filled++, VALUE);
 	stage->r += 2;
-	if (stage->r >= stage->pairing.step / 2) {
+	if (stage->r >= stage->pairing.step / 2 || stage->filled == stage->table_size) {
+		rc = rc ?: add_drift(stage, n);
 		stage->r = 1;
 		stage->unit++;
 	}
-	if (rc == 0 && stage->filled == stage->table_size) {
-		rc = machine_subtract(machine, TERM, VALUE, VALUE) ?: add_table(stage);
-		rc = rc ?: machine_store(machine, TERM, 0, stage->table_sum);
-	}
+	if (rc == 0 && stage->filled == stage->table_size)
+		rc = machine_store(machine, TERM, 0, stage->table_sum);
 	return rc ?: 2;
 }
 

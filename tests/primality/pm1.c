@@ -239,6 +239,22 @@ START_TEST(the_second_stage_recovers)
 }
 END_TEST
 
+/* k = 3 * 103 for the one factor. The faults are those of the first products, which fill the table. */
+START_TEST(an_error_in_filling_the_table_loses_no_factor)
+{
+	for (uint64_t operation = 0; operation < 40; operation++) {
+		struct facts facts = { 216127 };
+
+		bench = (struct bench){ 0 };
+		run_bounds(&facts, 7, 7, ", 'keep': true", false);
+		bench = (struct bench){ 0, FAULT_FLIP, operation };
+		assert_members(run_bounds(&facts, 7, 200, "", false), "{'factors': ['133566487']}");
+		ck_assert_uint_eq(bench.faults, 1);
+		facts_clear(&facts);
+	}
+}
+END_TEST
+
 /* Marks n, and what it stands for if it is a multiple of 11. */
 static void mark_served(bool *served, uint64_t n, struct prime_range range)
 {
@@ -333,6 +349,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(faults, a_damaged_file_loses_no_factor, 0, 2);
 	tcase_add_test(faults, the_first_stage_catches_every_flipped_bit);
 	tcase_add_loop_test(faults, the_second_stage_recovers, 0, 2);
+	tcase_add_test(faults, an_error_in_filling_the_table_loses_no_factor);
 	tcase_add_test(pairs, the_pairs_serve_every_prime);
 	tcase_add_test(pairs, a_large_table_needs_under_six_products_for_ten_primes);
 	suite_add_tcase(suite, factors);
