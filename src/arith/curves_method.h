@@ -168,7 +168,8 @@ static element second_stage(struct point p, uint64_t b2, const struct curve *cur
  * gives a false divisor. */
 static element fraction(mpz_t numerator, mpz_t denominator, const mpz_t n)
 {
-	mpz_invert(denominator, denominator, n);
+	if (!mpz_invert(denominator, denominator, n))
+		mpz_set_ui(denominator, 1);
 	mpz_mul(numerator, numerator, denominator);
 	return element_of(numerator, n);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <time.h>
 
 static void *or_abort(void *memory)
@@ -59,6 +60,15 @@ void sleep_seconds(double seconds)
 	const time_t whole = (time_t)seconds;
 
 	nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
+}
+
+uint64_t random_uint64(void)
+{
+	uint64_t value;
+
+	if (getentropy(&value, sizeof(value)) < 0)
+		abort();
+	return value;
 }
 
 int compare_uint64(const void *left, const void *right)

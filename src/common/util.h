@@ -39,5 +39,7 @@ FILE *xmemstream(char **text, size_t *size) __attribute__((returns_nonnull));
 double monotonic_seconds(void);
 void sleep_seconds(double seconds);
 
+uint64_t random_uint64(void);
+
 /* Orders two uint64_t, for qsort and bsearch. */
 int compare_uint64(const void *left, const void *right);

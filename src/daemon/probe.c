@@ -9,7 +9,7 @@
 #include "daemon/verbs.h"
 #include "gpu/gpu.h"
 #include "plan/plan.h"
-#include "primality/proof.h"
+#include "primality/proof_check.h"
 #include "search/report.h"
 #include "view/result_text.h"
 #include "view/status_text.h"
@@ -244,7 +244,7 @@ static unsigned verify_proof(const struct probe *probe, const struct task_contex
 	json_t *line;
 
 	(void)name;
-	if (proof_verify_file(context, probe->invocation->words[0], &line) < 0) {
+	if (proof_check_file(context, probe->invocation->words[0], &line) < 0) {
 		log_error("%s", failure_text());
 		return 1;
 	}

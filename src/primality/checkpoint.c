@@ -2,22 +2,12 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "common/failure.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "primality/residue.h"
-
-uint64_t random_uint64(void)
-{
-	uint64_t value;
-
-	if (getentropy(&value, sizeof(value)) < 0)
-		abort();
-	return value;
-}
 
 void checkpoint_open(struct checkpoint *checkpoint, const char *state_dir, const struct task_item *item)
 {
@@ -97,8 +87,7 @@ int checkpoint_read(struct checkpoint *checkpoint, const char *copy, mpz_t value
 		const int rc =
 			checkpoint_read_record(checkpoint, json_string_value(json_object_get(*ret, "file")), 0, value);
 
-		/* Other failures may pass, and must not cost a good file. */
-		if (rc != -EBADMSG && rc != -ENOENT && rc != -EIO)
+		if (!checkpoint_is_damaged(rc))
 			return rc;
 		log_about((struct log_subject){ checkpoint->p }, LOG_WARNING,
 			  "M%" PRIu64 ": %s; going back to the last good copy, or to the start", checkpoint->p,

@@ -5,6 +5,8 @@
  * replaces it. Each file's name has the run's random id and a serial number, so no file that a stored state names is
  * ever written again. */
 #pragma once
+#include <errno.h>
+
 #include "common/json.h"
 #include "search/report.h"
 #include "search/task.h"
@@ -25,6 +27,12 @@ void checkpoint_close(struct checkpoint *checkpoint);
 
 const char *checkpoint_run(const struct checkpoint *checkpoint);
 
+/* Whether a failure to read means that the file is lost. Other failures may pass, and must not cost a good file. */
+static inline bool checkpoint_is_damaged(int rc)
+{
+	return rc == -EBADMSG || rc == -ENOENT || rc == -EIO;
+}
+
 /* Reads a copy into value and lends its object through *ret. A damaged copy is logged and dropped, and the previous
  * one takes the place of the latest. If there is none, *ret is NULL and value is left alone. */
 int checkpoint_read(struct checkpoint *checkpoint, const char *copy, mpz_t value, json_t **ret);
@@ -44,5 +52,3 @@ void checkpoint_remove_file(const struct checkpoint *checkpoint, const char *nam
 int checkpoint_read_record(const struct checkpoint *checkpoint, const char *name, uint32_t index, mpz_t ret);
 int checkpoint_write_record(const struct checkpoint *checkpoint, const char *name, int flags, uint32_t index,
 			    const mpz_t value);
-
-uint64_t random_uint64(void);

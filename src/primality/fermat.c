@@ -2,7 +2,7 @@
 
 #include "primality/residue.h"
 
-/* With Mp = F C, 3^(Mp - 1) = 3^(F - 1) mod C if C is prime; and C divides a number if Mp divides F times it. */
+/* With Mp = F C, 3^(Mp - 1) = 3^(F - 1) mod C if C is prime. */
 static bool cofactor_passes(const mpz_t residue, const mpz_t known, uint64_t p)
 {
 	mpz_t power;
@@ -15,10 +15,8 @@ static bool cofactor_passes(const mpz_t residue, const mpz_t known, uint64_t p)
 		residue_reduce(power, p);
 	}
 	mpz_sub(power, power, residue);
-	mpz_mul(power, power, known);
-	residue_reduce(power, p);
 
-	const bool passes = mpz_sgn(power) == 0;
+	const bool passes = residue_vanishes(power, known, p);
 
 	mpz_clear(power);
 	return passes;

@@ -12,6 +12,7 @@ libcompute_a_SOURCES += \
 	src/primality/points.c src/primality/points.h \
 	src/primality/power.c src/primality/power.h \
 	src/primality/proof.c src/primality/proof.h \
+	src/primality/proof_check.c src/primality/proof_check.h \
 	src/primality/proof_file.c src/primality/proof_file.h \
 	src/primality/prover.c src/primality/prover.h \
 	src/primality/prp.c src/primality/prp.h \

@@ -5,7 +5,6 @@
 #include "common/failure.h"
 #include "common/file.h"
 #include "common/log.h"
-#include "primality/fermat.h"
 #include "primality/points.h"
 #include "primality/prover.h"
 #include "primality/verifier.h"
@@ -60,7 +59,8 @@ static int publish(struct group *group, const struct proof *proof)
 	free(path);
 	free(directory);
 	free(name);
-	return rc;
+	/* Anything else would blame the device, or give up the proof. */
+	return rc == 0 || disk_is_full(rc) ? rc : fail_within(-EINVAL, "the proof has to wait");
 }
 
 static void end_attempt(struct proving *proving)
@@ -70,7 +70,7 @@ static void end_attempt(struct proving *proving)
 	*proving = (struct proving){ .attempts = proving->attempts + 1 };
 }
 
-/* Returns the need, or the reason why there will be no proof. */
+/* Returns the need. A failure that counts as damage means that there will be no proof. */
 static int follow_attempt(struct group *group)
 {
 	struct proving *proving = group->run;
@@ -106,7 +106,7 @@ static int proving_poll(struct group *group, double seconds)
 	const int need = verdict_of(group) ? follow_attempt(group) : fail(-ENOENT, "its verdict is lost");
 
 	(void)seconds;
-	if (need == NEED_DEVICE || disk_is_full(need))
+	if (need == NEED_DEVICE || (need < 0 && !checkpoint_is_damaged(need)))
 		return need;
 	if (need < 0)
 		log_about((struct log_subject){ p }, LOG_WARNING, "M%" PRIu64 " has no proof: %s", p, failure_text());
@@ -155,84 +155,3 @@ static int proof_start(const struct task_context *context, const struct task_ite
 }
 
 const struct task_kind proof_task = { .name = "proof", .start = proof_start, BATCH_OPERATIONS };
-
-/* The item of the algorithm that checks a file. */
-struct checking {
-	struct task_item item;
-	struct proof proof;
-};
-
-static const struct proof *proof_of(const struct task_item *item)
-{
-	return &((const struct checking *)item)->proof;
-}
-
-static double checking_squarings(const struct task_item *item)
-{
-	return proof_span(item->exponent, proof_of(item)->power);
-}
-
-static int checking_open(struct group *group)
-{
-	group->run = verifier_open(group, proof_of(group->items));
-	return 0;
-}
-
-static void checking_close(struct group *group)
-{
-	verifier_close(group->run);
-}
-
-static int checking_poll(struct group *group, double seconds)
-{
-	const struct proof *proof = proof_of(group->items);
-	mpz_t last;
-
-	(void)seconds;
-	if (!verifier_done(group->run))
-		return NEED_DEVICE;
-	if (!verifier_accepts(group->run))
-		return fail(-EBADMSG, "its residues do not prove the test: it was altered, or made wrongly");
-	mpz_init(last);
-	proof_residue(proof, 0, last);
-
-	json_t *outcome = json_pack("{s:I}", "exponent", (json_int_t)proof->p);
-
-	json_object_update_new(outcome, fermat_verdict(last, proof->p, proof->known_factors));
-	json_object_set_new(
-		outcome, "proof",
-		json_pack("{s:i, s:i, s:i}", "version", 2, "power", proof->power, "hashsize", proof->hash_bits));
-	group_report_outcome(group, 0, outcome);
-	mpz_clear(last);
-	return NEED_NOTHING;
-}
-
-static int checking_load(struct group *group)
-{
-	return verifier_load(group->run);
-}
-
-static int checking_advance(struct group *group)
-{
-	return verifier_advance(group->run);
-}
-
-static const struct algorithm checking_algorithm = {
-	.squarings = checking_squarings,
-	.open = checking_open,
-	.close = checking_close,
-	.poll = checking_poll,
-	.load = checking_load,
-	.advance = checking_advance,
-};
-
-int proof_verify_file(const struct task_context *context, const char *path, json_t **ret)
-{
-	struct checking checking = { 0 };
-	int rc = proof_read(path, &checking.proof);
-
-	checking.item.exponent = checking.proof.p;
-	rc = rc ?: batch_run(&checking_algorithm, context, &checking.item, ret);
-	proof_clear(&checking.proof);
-	return rc < 0 ? fail_within(rc, "%s", path) : 0;
-}

@@ -1,4 +1,4 @@
-/* proof.h - proofs of PRP tests: ours, and anyone's. */
+/* proof.h - makes the proof of one of our PRP tests. */
 #pragma once
 #include "search/task.h"
 
@@ -11,7 +11,3 @@ double proof_squarings_left(const struct task_item *item);
 
 /* The name below STATE_DIR/proofs, which the caller frees. */
 char *proof_file_name(uint64_t p, unsigned power, size_t known_factors);
-
-/* Checks a proof file. If it holds, *ret is set to a new object with the exponent, the verdict that it proves and its
- * "proof" power; else the failure is -EBADMSG. */
-int proof_verify_file(const struct task_context *context, const char *path, json_t **ret);

@@ -121,6 +121,11 @@ static char *header_of(const struct proof *proof)
 	return header;
 }
 
+json_t *proof_summary(const struct proof *proof)
+{
+	return json_pack("{s:i, s:i, s:i}", "version", 2, "power", proof->power, "hashsize", proof->hash_bits);
+}
+
 int proof_write(const struct proof *proof, const char *path, json_t **ret)
 {
 	char *header = header_of(proof);
@@ -133,9 +138,10 @@ int proof_write(const struct proof *proof, const char *path, json_t **ret)
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
 		md5_update(&hash, parts[i].iov_len, parts[i].iov_base);
 	md5_digest(&hash, sizeof(digest), digest);
-	if (rc == 0)
-		*ret = json_pack("{s:i, s:i, s:i, s:o}", "version", 2, "power", proof->power, "hashsize",
-				 proof->hash_bits, "md5", hex_of(digest, sizeof(digest)));
+	if (rc == 0) {
+		*ret = proof_summary(proof);
+		json_object_set_new(*ret, "md5", hex_of(digest, sizeof(digest)));
+	}
 	free(header);
 	return rc;
 }

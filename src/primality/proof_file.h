@@ -34,7 +34,10 @@ uint64_t challenges_next(struct challenges *challenges, const struct proof *proo
 /* -EBADMSG, with the cause, for all that can be told to be wrong without arithmetic. *ret is set only on success. */
 int proof_read(const char *path, struct proof *ret);
 
-/* Puts the file in place whole, and sets *ret to the "proof" member of the result line. */
+/* The "proof" member of a result line. */
+json_t *proof_summary(const struct proof *proof);
+
+/* Puts the file in place whole, and sets *ret to its summary and MD5. */
 int proof_write(const struct proof *proof, const char *path, json_t **ret);
 
 /* The SHA3-256 of a residue as a Cert result gives it. */

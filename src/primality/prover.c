@@ -95,16 +95,15 @@ int prover_advance(struct prover *prover)
 {
 	const unsigned level = prover->proof.power;
 	const uint32_t point = (2 * prover->leaves + 1) << (prover->power - 1 - level);
+	int rc = points_read(prover->group->checkpoints, point, prover->value);
 
-	if (points_read(prover->group->checkpoints, point, prover->value) < 0) {
+	if (checkpoint_is_damaged(rc)) {
 		log_about((struct log_subject){ prover->proof.p }, LOG_WARNING,
 			  "M%" PRIu64 ": %s, which leaves a proof of power %u", prover->proof.p, failure_text(), level);
 		prover->done = true;
 		return 0;
 	}
-
-	const int rc = add_leaf(prover);
-
+	rc = rc ?: add_leaf(prover);
 	prover->group->squarings += PROVER_POINT_SQUARINGS;
 	return rc == 0 && prover->leaves == 1U << level ? end_middle(prover) : rc;
 }

@@ -25,6 +25,20 @@ void residue_reduce(mpz_t value, uint64_t p)
 	mpz_clear(scratch);
 }
 
+bool residue_vanishes(const mpz_t value, const mpz_t known, uint64_t p)
+{
+	mpz_t multiple;
+
+	mpz_init(multiple);
+	mpz_mul(multiple, value, known);
+	residue_reduce(multiple, p);
+
+	const bool is_zero = mpz_sgn(multiple) == 0;
+
+	mpz_clear(multiple);
+	return is_zero;
+}
+
 void residue_rotate(mpz_t ret, const mpz_t value, uint64_t bits, uint64_t p)
 {
 	mpz_mul_2exp(ret, value, bits % p);

@@ -14,6 +14,8 @@ void mersenne_number(mpz_t ret, uint64_t p);
 
 /* value is any integer. */
 void residue_reduce(mpz_t value, uint64_t p);
+/* Whether any integer is a multiple of Mp / known. */
+bool residue_vanishes(const mpz_t value, const mpz_t known, uint64_t p);
 /* ret = value * 2^bits, a rotation. ret may be value. */
 void residue_rotate(mpz_t ret, const mpz_t value, uint64_t bits, uint64_t p);
 /* For odd p. */

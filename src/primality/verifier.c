@@ -85,16 +85,14 @@ static int halve(struct verifier *verifier)
 /* Middles that are multiples of the number under test would make any claim about it hold. */
 static bool vanishes(const mpz_t value, const struct proof *proof)
 {
-	mpz_t multiple;
+	mpz_t known;
 
-	mpz_init(multiple);
-	factors_multiple(multiple, proof->known_factors);
-	mpz_mul(multiple, multiple, value);
-	residue_reduce(multiple, proof->p);
+	mpz_init(known);
+	factors_multiple(known, proof->known_factors);
 
-	const bool is_zero = mpz_sgn(multiple) == 0;
+	const bool is_zero = residue_vanishes(value, known, proof->p);
 
-	mpz_clear(multiple);
+	mpz_clear(known);
 	return is_zero;
 }
 
@@ -126,4 +124,9 @@ bool verifier_done(const struct verifier *verifier)
 bool verifier_accepts(const struct verifier *verifier)
 {
 	return !verifier->vanishes && mpz_cmp(verifier->chain.lanes->value, verifier->claimed) == 0;
+}
+
+mpz_srcptr verifier_last_value(const struct verifier *verifier)
+{
+	return verifier->claimed;
 }

@@ -19,3 +19,5 @@ int verifier_advance(struct verifier *verifier);
 bool verifier_done(const struct verifier *verifier);
 /* Once it is done. */
 bool verifier_accepts(const struct verifier *verifier);
+/* Once it accepts: the value that both sides of the last claim have. */
+mpz_srcptr verifier_last_value(const struct verifier *verifier);

@@ -10,6 +10,8 @@
 #include "primality/harness.h"
 #include "primality/points.h"
 #include "primality/proof.h"
+#include "primality/proof_check.h"
+#include "primality/proof_file.h"
 #include "primality/prp.h"
 #include "primality/residue.h"
 
@@ -89,7 +91,7 @@ START_TEST(proofs_match_the_vectors_and_verify)
 	assert_members((_i % 3 == 1 ? run_in_pieces : run_to_end)(&prp_task, context, &facts, vectors[i].options),
 		       "{'proof': null}");
 	assert_members(prove(context, &facts), vectors[i].expected);
-	ck_ok(proof_verify_file(&context, in_state_dir(vectors[i].file), &verified));
+	ck_ok(proof_check_file(&context, in_state_dir(vectors[i].file), &verified));
 	ck_assert_str_eq(text_of(verified, "status"), text_of(last_outcome(&facts), "status"));
 	ck_assert_str_eq(text_of(verified, "res2048"), text_of(last_outcome(&facts), "res2048"));
 	json_decref(verified);
@@ -180,6 +182,28 @@ START_TEST(a_proof_that_does_not_verify_is_not_published)
 	ck_assert_uint_eq(count_files("proofs"), 0);
 	mpz_clear(wrong);
 	checkpoint_close(&checkpoint);
+	facts_clear(&facts);
+}
+END_TEST
+
+START_TEST(a_proof_that_cannot_be_written_waits)
+{
+	struct facts facts = { P };
+	struct report report = { 0 };
+	const struct task_context context = host_context();
+
+	run_to_end(&prp_task, context, &facts, "{'proof': 3}");
+
+	const struct task_item item = { .exponent = P,
+					.options = json_pack("{s:O}", "verdict", last_outcome(&facts)),
+					.state = json_object_get(facts.states, "prp") };
+
+	ck_ok(file_replace(in_state_dir("proofs"), NULL, 0));
+	ck_assert_int_eq(test_run_task(&proof_task, &context, &item, 1, 5, &report), -EINVAL);
+	ck_assert_uint_eq(report.states.count, 0);
+	ck_assert_int_eq(unlink(in_state_dir("proofs")), 0);
+	assert_members(prove(context, &facts), PROOF_OF_P);
+	json_decref(item.options);
 	facts_clear(&facts);
 }
 END_TEST
@@ -282,7 +306,7 @@ static void assert_refused(const char *header, const char *body, size_t size, co
 	json_t *verified = NULL;
 
 	ck_ok(file_replace(in_state_dir("given.proof"), parts, ARRAY_LENGTH(parts)));
-	ck_assert_int_eq(proof_verify_file(&context, in_state_dir("given.proof"), &verified), cause ? -EBADMSG : 0);
+	ck_assert_int_eq(proof_check_file(&context, in_state_dir("given.proof"), &verified), cause ? -EBADMSG : 0);
 	ck_assert_msg(!cause || strstr(failure_text(), cause), "expected '%s', not: %s", cause, failure_text());
 	json_decref(verified);
 }
@@ -358,6 +382,73 @@ START_TEST(a_middle_that_is_a_multiple_of_the_cofactor_proves_nothing)
 }
 END_TEST
 
+/* Writes a proof of power 1 for B = last. Its middle is the true one times factor^n, for the first n >= 1 at which the
+ * equations hold. All values are in PARI's words, with m for Mp. */
+static void forge(uint64_t p, const char *last, const char *factor)
+{
+	mpz_t m, b, middle, step, left, right;
+	char *script = xasprintf("p = %" PRIu64 "; m = 2^p - 1; print(lift(%s), \" \", lift(%s), \" \","
+				 " lift(Mod(3, m)^2^((p + 1) / 2)))",
+				 p, last, factor);
+	char *values = ask_pari(script);
+	json_t *summary = NULL;
+
+	mpz_inits(m, b, middle, step, left, right, NULL);
+	mersenne_number(m, p);
+	ck_assert_int_eq(gmp_sscanf(values, "%Zd %Zd %Zd", b, step, middle), 3);
+	for (unsigned tries = 0; !summary; tries++) {
+		struct proof proof;
+
+		ck_assert_uint_lt(tries, 1000);
+		mpz_mul(middle, middle, step);
+		mpz_mod(middle, middle, m);
+		proof_init(&proof, p, NULL, b);
+		proof_add_middle(&proof, middle);
+
+		const uint64_t challenge = challenges_next(&(struct challenges){ 0 }, &proof);
+
+		mpz_powm_ui(left, mpz_roinit_n((mpz_t){ 0 }, &(mp_limb_t){ 3 }, 1), challenge, m);
+		mpz_mul(left, left, middle);
+		for (uint64_t i = 0; i < (p + 1) / 2; i++)
+			mpz_powm_ui(left, left, 2, m);
+		mpz_powm_ui(right, middle, challenge, m);
+		mpz_mul(right, right, b);
+		mpz_mul(right, right, b);
+		if (mpz_congruent_p(left, right, m))
+			ck_ok(proof_write(&proof, in_state_dir("forged.proof"), &summary));
+		proof_clear(&proof);
+	}
+	mpz_clears(m, b, middle, step, left, right, NULL);
+	json_decref(summary);
+	free(values);
+	free(script);
+}
+
+/* 2039 divides M1019, and 3 has order 1019 modulo it. M1279 is prime; 5 is no cube and no 73rd power modulo it. */
+static const struct {
+	uint64_t p;
+	const char *last, *factor, *cause;
+} forgeries[] = {
+	{ 1279, "9", "1", NULL },
+	{ 1019, "9", "chinese(Mod(1, 2039), Mod(0, m / 2039))", "share a factor" },
+	{ 1279, "m - 9", "1", "root of unity" },
+	{ 1279, "9 * Mod(5, m)^((m - 1) / 3)", "Mod(5, m)^((m - 1) / 27)", "root of unity" },
+	{ 1279, "9 * Mod(5, m)^((m - 1) / 73)", "Mod(5, m)^((m - 1) / 73)", "root of unity" },
+};
+
+START_TEST(a_forged_verdict_is_refused)
+{
+	const struct task_context context = _i % 2 ? device_context(BACKEND_FP64) : host_context();
+	const char *cause = forgeries[_i / 2].cause;
+	json_t *verified = NULL;
+
+	forge(forgeries[_i / 2].p, forgeries[_i / 2].last, forgeries[_i / 2].factor);
+	ck_assert_int_eq(proof_check_file(&context, in_state_dir("forged.proof"), &verified), cause ? -EBADMSG : 0);
+	ck_assert_msg(!cause || strstr(failure_text(), cause), "expected '%s', not: %s", cause, failure_text());
+	json_decref(verified);
+}
+END_TEST
+
 static void write_start_value(uint8_t value, size_t size)
 {
 	uint8_t bytes[RESIDUE_BYTES + 1] = { value };
@@ -400,6 +491,7 @@ Suite *test_suite(void)
 	tcase_add_test(ours, an_error_on_the_device_does_not_reach_the_proof);
 	tcase_add_loop_test(ours, a_damaged_point_weakens_the_proof_or_ends_it_alone, 0, 3);
 	tcase_add_test(ours, a_proof_that_does_not_verify_is_not_published);
+	tcase_add_test(ours, a_proof_that_cannot_be_written_waits);
 	tcase_add_test(ours, the_test_goes_on_when_its_points_are_lost);
 	tcase_add_loop_test(ours, lanes_save_the_points_of_their_own_proofs, 0, 4);
 	tcase_add_test(ours, a_full_disk_stops_the_test_and_spares_the_proof);
@@ -408,6 +500,7 @@ Suite *test_suite(void)
 	tcase_add_test(ours, the_usual_power_follows_the_exponent);
 	tcase_add_test(files, bad_files_are_refused_with_the_cause);
 	tcase_add_test(files, headers_of_other_programs_are_read_or_named);
+	tcase_add_loop_test(files, a_forged_verdict_is_refused, 0, 2 * ARRAY_LENGTH(forgeries));
 	tcase_add_test(files, a_middle_that_is_a_multiple_of_the_cofactor_proves_nothing);
 	tcase_add_test(certs, the_certificate_matches_its_vector);
 	tcase_add_loop_test(certs, a_bad_start_value_blames_the_job, 0, 4);
