@@ -6,6 +6,7 @@
  * than the root of q, however many exponents there are. Build options:
  *   ROW_BITS   the longest row of the bitmap
  *   HITS_MAX   room for hits
+ *   PROBES     room for audited runs
  */
 
 /* The bitmap has a row for each of the ROWS offsets modulo WHEEL at which the half of a factor can lie. Its bit j is
@@ -26,11 +27,12 @@ typedef struct {
 	ulong q, q_step, p, p_step, steps;
 	ulong tested; /* a bit for each step */
 	ulong sum;    /* of their powers, modulo 2^64 */
+	ulong launch; /* of a probe */
 } run;
 
 typedef struct {
 	uint hit_count, unused;
-	run probes[1]; /* and more: runs that are left for the audit */
+	run probes[PROBES];
 } findings;
 
 kernel void make_table(global sieve_entry *table, global const uint *primes, uint count, ulong base)
@@ -94,7 +96,7 @@ INLINE ulong survivors_of(run r, band b, global const uint *bitmap, global const
 
 kernel void walk_lines(band b, uint first_run, uint count, global const uint *bitmap,
 		       global const ushort *row_of_offset, global const small_prime *smalls, global findings *found,
-		       global ulong2 *hits, uint probed, uint slot)
+		       global ulong2 *hits, uint probed, uint launch)
 {
 	if (get_global_id(0) >= count)
 		return;
@@ -114,6 +116,7 @@ kernel void walk_lines(band b, uint first_run, uint count, global const uint *bi
 		if (power == 1)
 			hits[min(atomic_inc(&found->hit_count), (uint)HITS_MAX - 1)] = (ulong2)(q, p);
 	}
+	r.launch = launch;
 	if (get_global_id(0) == probed)
-		found->probes[slot] = r;
+		found->probes[launch % PROBES] = r;
 }

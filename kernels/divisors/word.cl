@@ -65,7 +65,7 @@ INLINE ulong sum(ulong a, ulong b, word_modulus m)
 
 INLINE uint trailing_zeros(ulong n)
 {
-#if GROUP == 1
+#if defined(__clang__) && GROUP == 1
 	return __builtin_ctzl(n);
 #else
 	return 63 - clz(n & -n);

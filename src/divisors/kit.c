@@ -2,12 +2,7 @@
 
 #include "arith/word.h"
 #include "gpu/buffer.h"
-
-enum {
-	CARD_SIEVE_GROUP = 256,
-	CARD_SMALL_PRIMES = 256,
-	CPU_SMALL_PRIMES = 48,
-};
+#include "trial/device_sieve.h"
 
 static void kit_free(void *object)
 {
@@ -31,14 +26,15 @@ int kit_get(struct gpu *gpu, const char *const *files, struct kit **ret)
 
 	kit->gpu = gpu;
 	kit->group = MIN(KIT_GROUP, device->max_group_size);
-	kit->sieve_group = device->is_cpu ? 1 : MIN(CARD_SIEVE_GROUP, device->max_group_size);
+	kit->sieve_group = sieve_group_size(device);
 
-	char *options = xasprintf("-DLANES=1 -DGROUP=%u -DSMALL_PRIMES=%d -DROW_BITS=%d -DHITS_MAX=%d -DPTX=%d",
-				  kit->sieve_group, kit->sieve_group > 1 ? CARD_SMALL_PRIMES : CPU_SMALL_PRIMES,
-				  KIT_ROW_BITS, KIT_HITS_MAX, device->nvidia_capability > 0);
+	char *of_sieve = sieve_options(device);
+	char *options = xasprintf("%s -DLANES=1 -DROW_BITS=%d -DHITS_MAX=%d -DPROBES=%d", of_sieve, KIT_ROW_BITS,
+				  KIT_HITS_MAX, KIT_PROBES);
 	int rc = program_lease(gpu, (struct program_recipe){ files, options, NULL }, &kit->program);
 
 	free(options);
+	free(of_sieve);
 	rc = rc ?: buffer_upload(gpu, small_primes, size, &kit->small_primes);
 	if (rc < 0) {
 		kit_free(kit);

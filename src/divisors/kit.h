@@ -7,6 +7,7 @@ enum {
 	KIT_GROUP = 64,         /* items in a work group, where they share nothing */
 	KIT_ROW_BITS = 1 << 17, /* the longest row of a sieve: half of the local memory that every device has */
 	KIT_HITS_MAX = 1 << 20,
+	KIT_PROBES = 256, /* launches of a window that are audited */
 };
 
 struct kit {

@@ -8,14 +8,13 @@
 #include "common/failure.h"
 #include "divisors/kit.h"
 #include "gpu/buffer.h"
+#include "trial/device_sieve.h"
 
 /* These mirror window.cl. */
 enum {
 	WHEEL = 4620,
 	ROWS = 960,
 	RUN = 64,
-	SIEVE_ENTRY_BYTES = 12,
-	PROBES = 256,
 };
 
 struct band {
@@ -25,19 +24,18 @@ struct band {
 };
 
 struct probe {
-	uint64_t q, q_step, p, p_step, steps, tested, sum;
+	uint64_t q, q_step, p, p_step, steps, tested, sum, launch;
 };
 
 struct findings {
 	uint64_t hit_count;
-	struct probe probes[PROBES];
+	struct probe probes[KIT_PROBES];
 };
 
 enum {
 	FIRST_SIEVE_PRIME = 13,
 	SIEVE_LIMIT = 1 << 20, /* sieve.cl is exact up to 2^31 / (WHEEL / 4 + 1 / 2), which is 1.85 million */
-	SIEVE_LIMIT_PER_ROW_BIT = 8,
-	LINE_STEPS = 4, /* beginning a run costs about as much as so many steps */
+	LINE_STEPS = 4,        /* beginning a run costs about as much as so many steps */
 	LAUNCH_ITEMS_MAX = 1 << 30,
 };
 
@@ -63,7 +61,7 @@ struct searcher {
 	uint32_t *host_primes;
 	size_t prime_count;
 	struct pace sieve_pace, walk_pace;
-	uint32_t launches;
+	uint32_t launches, launches_before; /* so far, and before this window */
 
 	struct window window;
 	enum phase phase;
@@ -197,6 +195,7 @@ bool *searcher_tested(struct searcher *searcher)
 void searcher_begin(struct searcher *searcher, struct window window)
 {
 	searcher->window = window;
+	searcher->launches_before = searcher->launches;
 	searcher->phase = SIEVING;
 	searcher->base = window.q_first / 2 / WHEEL * WHEEL;
 	searcher->row_length = (window.q_last / 2 - searcher->base) / WHEEL + 1;
@@ -204,17 +203,13 @@ void searcher_begin(struct searcher *searcher, struct window window)
 	searcher->last = ROWS - 1;
 }
 
-static cl_uint primes_below(const struct searcher *searcher, uint32_t limit)
-{
-	return FIRST_INDEX_WHERE(i, searcher->prime_count, searcher->host_primes[i] >= limit);
-}
-
 static int sieve_slice(struct searcher *searcher)
 {
 	const struct kit *kit = searcher->kit;
 	const cl_uint length = searcher->row_length, first_row = searcher->next;
-	const cl_uint primes = primes_below(searcher, SIEVE_LIMIT_PER_ROW_BIT * MAX(length, 32));
-	const cl_uint repeating = primes_below(searcher, length);
+	const cl_uint primes =
+		count_primes_below(searcher->host_primes, searcher->prime_count, SIEVE_LIMIT_PER_BIT * MAX(length, 32));
+	const cl_uint repeating = count_primes_below(searcher->host_primes, searcher->prime_count, length);
 	const size_t rows = CLAMP(pace_units(&searcher->sieve_pace, kit->gpu) / length, 1, ROWS - first_row);
 	int rc = 0;
 
@@ -257,9 +252,7 @@ static int launch_band(struct searcher *searcher, double budget, double *spent)
 	const double run_cost = (along_p ? 0.4 : 1) * (double)(MIN(steps, RUN) + LINE_STEPS);
 	const cl_uint first_run = searcher->runs_done; /* No band has 2^31 runs: its lines are under 2^32. */
 	const cl_uint count = CLAMP(budget / run_cost, 1, MIN(lines * band.runs - first_run, LAUNCH_ITEMS_MAX));
-	/* Steps of the golden ratio spread the audits over the runs, and so over the device's cores. */
-	const cl_uint probed = (uint64_t)(++searcher->launches * 0x9e3779b9U) * count >> 32;
-	const cl_uint slot = searcher->launches % PROBES;
+	const cl_uint launch = ++searcher->launches, probed = audited_part(launch, count);
 	const struct kit *kit = searcher->kit;
 
 	*spent += count * run_cost;
@@ -271,7 +264,8 @@ static int launch_band(struct searcher *searcher, double budget, double *spent)
 	return stream_launch(searcher->stream, searcher->walk_lines, DIVIDE_UP(count, kit->group), kit->group,
 			     ARGUMENT(band), ARGUMENT(first_run), ARGUMENT(count), ARGUMENT(searcher->bitmap),
 			     ARGUMENT(searcher->row_of_offset), ARGUMENT(kit->small_primes),
-			     ARGUMENT(searcher->findings), ARGUMENT(searcher->hits), ARGUMENT(probed), ARGUMENT(slot));
+			     ARGUMENT(searcher->findings), ARGUMENT(searcher->hits), ARGUMENT(probed),
+			     ARGUMENT(launch));
 }
 
 static int walk_slice(struct searcher *searcher)
@@ -314,9 +308,16 @@ static int collect(struct searcher *searcher, row_list *hits)
 	struct findings findings;
 	int rc = stream_read(searcher->stream, searcher->findings, 0, sizeof(findings), &findings);
 
-	for (size_t i = 0; i < PROBES && rc == 0; i++)
-		if (!probe_is_sound(&findings.probes[i]))
+	for (uint32_t age = 0; age < MIN(searcher->launches - searcher->launches_before, KIT_PROBES) && rc == 0;
+	     age++) {
+		const uint32_t launch = searcher->launches - age;
+		const struct probe *probe = &findings.probes[launch % KIT_PROBES];
+
+		if (probe->launch != launch)
+			rc = fail(-EIO, "the device has skipped a launch");
+		else if (!probe_is_sound(probe))
 			rc = fail(-EIO, "the device's sieve or powers disagree with the host's");
+	}
 	if (rc == 0 && findings.hit_count > KIT_HITS_MAX)
 		rc = fail(-EIO, "the device reports far more divisors than there can be");
 	if (rc < 0 || findings.hit_count == 0)

@@ -5,6 +5,7 @@
 
 #include "arith/candidates.h"
 #include "common/wide.h"
+#include "trial/device_sieve.h"
 
 enum {
 	WHEEL_MAX = 4620,
@@ -57,11 +58,6 @@ size_t batch_entries_max(const struct sieve *sieve)
 	return (size_t)FULL_TABLES_MAX * sieve->prime_count;
 }
 
-static uint32_t count_primes_below(const struct sieve *sieve, uint32_t limit)
-{
-	return FIRST_INDEX_WHERE(i, sieve->prime_count, sieve->primes[i] >= limit);
-}
-
 /* Full rows are the cheapest, so a long range goes in whole turns of the largest wheel that the budget allows. */
 static uint32_t segment_length(const struct sieve *sieve, double budget, u128 wanted)
 {
@@ -101,8 +97,8 @@ uint32_t batch_add(struct batch *batch, const struct sieve *sieve, double budget
 	const uint32_t length = segment_length(sieve, budget / weight, k_end - k_begin);
 	const size_t wheel = smallest_wheel(sieve, length);
 	/* Primes from the first candidate up would strike themselves. */
-	const uint32_t primes =
-		count_primes_below(sieve, MIN(candidate_of_k(p, k_begin), length / LENGTH_PER_SIEVE_LIMIT));
+	const uint32_t primes = count_primes_below(sieve->primes, sieve->prime_count,
+						   MIN(candidate_of_k(p, k_begin), length / LENGTH_PER_SIEVE_LIMIT));
 	const double cost = wheels[wheel].classes * (weight * length / wheels[wheel].size + ROW_COST + primes);
 
 	if (batch->segments.count > 0 &&
@@ -119,7 +115,8 @@ uint32_t batch_add(struct batch *batch, const struct sieve *sieve, double budget
 		.first_row = batch->rows.count,
 		.first_entry = batch->entries,
 		.primes = primes,
-		.repeating = MIN(primes, count_primes_below(sieve, DIVIDE_UP(length, wheels[wheel].size))),
+		.repeating = MIN(primes, count_primes_below(sieve->primes, sieve->prime_count,
+							    DIVIDE_UP(length, wheels[wheel].size))),
 	};
 
 	add_rows(batch, &segment, wheel);

@@ -6,6 +6,7 @@
 #include "common/failure.h"
 #include "common/wide.h"
 #include "gpu/buffer.h"
+#include "trial/device_sieve.h"
 
 /* With struct row, hit and sample, these are the structures of kernels/trial/trial.cl. */
 struct device_segment {
@@ -17,10 +18,7 @@ struct device_segment {
 	uint16_t wheel, rows;
 };
 
-enum {
-	ENTRY_BYTES = 12,
-	HITS_OFFSET = 8, /* after their count */
-};
+enum { HITS_OFFSET = 8 }; /* after their count */
 
 static_assert(sizeof(struct device_segment) == 64 && sizeof(struct sample) == 48, "as the kernel lays them out");
 
@@ -49,7 +47,7 @@ int launch_open(struct outfit *outfit, struct launch **ret)
 	const size_t bytes[BUFFER_COUNT] = {
 		[SEGMENTS] = BATCH_SEGMENTS_MAX * sizeof(struct device_segment),
 		[ROWS] = BATCH_ROWS_MAX * sizeof(struct row),
-		[TABLES] = batch_entries_max(&outfit->sieve) * ENTRY_BYTES,
+		[TABLES] = batch_entries_max(&outfit->sieve) * SIEVE_ENTRY_BYTES,
 		[HITS] = HITS_OFFSET + HITS_MAX * sizeof(struct hit),
 		[PROBE] = probe_bytes(outfit),
 	};

@@ -2,6 +2,7 @@ libcompute_a_SOURCES += \
 	src/trial/audit.c src/trial/audit.h \
 	src/trial/batch.c src/trial/batch.h \
 	src/trial/choice.c src/trial/choice.h \
+	src/trial/device_sieve.h \
 	src/trial/host.c src/trial/host.h \
 	src/trial/launch.c src/trial/launch.h \
 	src/trial/ledger.c src/trial/ledger.h \

@@ -5,19 +5,15 @@
 
 #include "common/failure.h"
 #include "gpu/buffer.h"
+#include "trial/device_sieve.h"
 
 /* The sizes were measured on an NVIDIA H100 and, through PoCL, on an AMD EPYC with AVX-512. */
 enum {
-	CARD_GROUP = 256,
 	CARD_CHAINS = 2,
 	CARD_BLOCK_BYTES = 47 << 10,
-	CARD_SMALL_PRIMES = 256,
 	CPU_CHAINS = 4,             /* a squaring is one long dependency, so a core needs several to stay busy */
 	CPU_BLOCK_BYTES = 32 << 10, /* stays in the first cache */
-	CPU_SMALL_PRIMES = 48,
-	PTX_CAPABILITY_MIN = 32, /* for the funnel shift */
 	LOCAL_BYTES_RESERVED = 1 << 10,
-	SIEVE_LIMIT_PER_BLOCK_BIT = 8, /* larger primes miss a block too often to repay a look */
 };
 
 #define SLOWEST_PACE 1e8
@@ -35,12 +31,14 @@ static void outfit_free(void *object)
 	free(outfit);
 }
 
-/* A CPU runs one item to a core, which needs no atomics, and gets its width from vectors. */
+/* With one item to a core, the width comes from vectors. */
 static struct shape shape_for(const struct device_info *device)
 {
-	if (device->is_cpu || device->max_group_size == 1)
-		return (struct shape){ 1, CLAMP(device->int_lanes, 1, 16), CPU_CHAINS, CPU_SMALL_PRIMES };
-	return (struct shape){ MIN(CARD_GROUP, device->max_group_size), 1, CARD_CHAINS, CARD_SMALL_PRIMES };
+	const unsigned group = sieve_group_size(device);
+
+	if (group == 1)
+		return (struct shape){ group, CLAMP(device->int_lanes, 1, 16), CPU_CHAINS };
+	return (struct shape){ group, 1, CARD_CHAINS };
 }
 
 int outfit_get(struct gpu *gpu, struct outfit **ret)
@@ -59,7 +57,7 @@ int outfit_get(struct gpu *gpu, struct outfit **ret)
 	for (size_t i = 0; i < VARIANT_COUNT; i++)
 		outfit->variants[i].pace.units_per_second = SLOWEST_PACE;
 	sieve_init(&outfit->sieve, block_bits,
-		   MIN(device->is_cpu ? CPU_SIEVE_LIMIT : SIEVE_LIMIT_MAX, SIEVE_LIMIT_PER_BLOCK_BIT * block_bits));
+		   MIN(device->is_cpu ? CPU_SIEVE_LIMIT : SIEVE_LIMIT_MAX, SIEVE_LIMIT_PER_BIT * block_bits));
 
 	const struct sieve *sieve = &outfit->sieve;
 	const int rc = buffer_upload(gpu, sieve->primes, sieve->prime_count * sizeof(*sieve->primes), &outfit->primes);
@@ -87,16 +85,16 @@ static int lease_program(struct outfit *outfit, const struct variant *variant)
 {
 	struct outfit_variant *kernels = outfit_variant(outfit, variant);
 	const struct shape shape = outfit->shape;
-	char *options = xasprintf("-DBITS=%u -DGROUP=%u -DLANES=%u -DCHAINS=%u -DSMALL_PRIMES=%u -DBLOCK_BITS=%u "
-				  "-DHITS_MAX=%d -DPTX=%d -DPREFIX=%" PRIu64 "UL -DPREFIX_SQUARINGS=%u",
-				  variant->bits, shape.group, shape.lanes, shape.chains, shape.small_primes,
-				  outfit->sieve.block_bits, HITS_MAX,
-				  gpu_device(outfit->gpu)->nvidia_capability >= PTX_CAPABILITY_MIN,
-				  kernels->prefix.doublings, kernels->prefix.squarings);
+	char *of_sieve = sieve_options(gpu_device(outfit->gpu));
+	char *options = xasprintf("%s -DBITS=%u -DLANES=%u -DCHAINS=%u -DBLOCK_BITS=%u -DHITS_MAX=%d "
+				  "-DPREFIX=%" PRIu64 "UL -DPREFIX_SQUARINGS=%u",
+				  of_sieve, variant->bits, shape.lanes, shape.chains, outfit->sieve.block_bits,
+				  HITS_MAX, kernels->prefix.doublings, kernels->prefix.squarings);
 	const int rc = program_lease(outfit->gpu, (struct program_recipe){ variant->method->files, options, NULL },
 				     &kernels->program);
 
 	free(options);
+	free(of_sieve);
 	return rc;
 }
 

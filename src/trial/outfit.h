@@ -13,7 +13,7 @@ enum {
 
 /* The build options of kernels/trial that depend on the device. */
 struct shape {
-	unsigned group, lanes, chains, small_primes;
+	unsigned group, lanes, chains;
 };
 
 struct outfit_variant {

@@ -2,6 +2,7 @@
 
 #include "arith/candidates.h"
 #include "trial/audit.h"
+#include "trial/device_sieve.h"
 #include "trial/host.h"
 #include "trial/ledger.h"
 
@@ -136,8 +137,7 @@ static int start_slot(struct sweep *sweep, struct slot *slot)
 	if (slot->batch.rows.count == 0)
 		return 0; /* the wheel left nothing of a few k */
 
-	/* Steps of the golden ratio spread the audits over all rows, and so over the device's cores. */
-	const uint32_t row = (uint64_t)(++sweep->launches * 0x9e3779b9U) * slot->batch.rows.count >> 32;
+	const uint32_t row = audited_part(++sweep->launches, slot->batch.rows.count);
 	const int rc = outfit_build(sweep->outfit, slot->variant);
 
 	sweep->unaudited = slot->launch;
