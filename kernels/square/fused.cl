@@ -21,7 +21,7 @@
 
 struct mailboxes {
 	uint low[(RACKS + 1) * LENGTH], high[(RACKS + 1) * LENGTH]; /* the last rack takes what second groups post */
-	uint first_was_read[32];                                    /* for each segment */
+	uint first_was_read[MOST_SEGMENTS];                         /* for each segment */
 	uint racks_are_free[FUSED_GROUPS][2]; /* the one that a group collects from, and its own */
 };
 

@@ -56,8 +56,7 @@ int buffer_upload(struct gpu *gpu, const void *host, size_t bytes, cl_mem *ret)
 	int rc = buffer_lease(gpu, bytes, ret);
 
 	rc = rc ?: stream_lease(gpu, &stream);
-	rc = rc ?: stream_write(stream, *ret, 0, bytes, host);
-	rc = rc ?: stream_finish(stream);
+	rc = rc ?: stream_write_now(stream, *ret, 0, bytes, host);
 	stream_return(stream);
 	return rc;
 }

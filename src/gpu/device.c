@@ -51,6 +51,31 @@ static void query_uuid(struct device_info *device)
 		out += snprintf(out, 4, i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x", uuid[i]);
 }
 
+static bool has_extension(cl_device_id id, const char *name)
+{
+	size_t size = 0;
+
+	clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+
+	char *names = xcalloc(size + 1, 1);
+
+	clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, size, names, NULL);
+
+	const bool found = strstr(names, name);
+
+	free(names);
+	return found;
+}
+
+/* Mesa's Clover, for one, stops at 1.1. The text is "OpenCL C MAJOR.MINOR", and perhaps more. */
+static bool compiles_our_kernels(cl_device_id id)
+{
+	char version[sizeof("OpenCL C 1.2")];
+
+	query_text(id, CL_DEVICE_OPENCL_C_VERSION, version, sizeof(version));
+	return strcmp(version, "OpenCL C 1.2") >= 0;
+}
+
 static bool describe(cl_device_id id, struct device_info *device)
 {
 	cl_device_type type;
@@ -61,17 +86,18 @@ static bool describe(cl_device_id id, struct device_info *device)
 	*device = (struct device_info){ .id = id };
 	if (!QUERY(id, CL_DEVICE_TYPE, type) || !QUERY(id, CL_DEVICE_AVAILABLE, available) ||
 	    !QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, compiler) || !QUERY(id, CL_DEVICE_VENDOR_ID, device->vendor_id) ||
+	    !QUERY(id, CL_DEVICE_PLATFORM, device->platform) ||
 	    !QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, device->compute_units) ||
 	    !QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, device->int_lanes) ||
 	    !QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device->max_group_size) ||
 	    !QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, device->local_bytes) ||
-	    !QUERY(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, device->cache_bytes) ||
 	    !QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, device->memory_bytes) ||
 	    !QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->max_buffer_bytes))
 		return false;
 	device->is_cpu = !(type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR));
 	device->has_fp64 = QUERY(id, CL_DEVICE_DOUBLE_FP_CONFIG, fp64) && (fp64 & CL_FP_FMA);
-	if (QUERY(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) &&
+	/* PoCL, too, tells the capability of an NVIDIA card, but has another compiler. */
+	if (has_extension(id, "cl_nv_compiler_options") && QUERY(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) &&
 	    QUERY(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor))
 		device->nvidia_capability = 10 * major + minor;
 	query_text(id, CL_DEVICE_NAME, device->name, sizeof(device->name));
@@ -80,7 +106,7 @@ static bool describe(cl_device_id id, struct device_info *device)
 		query_pci_address(device);
 		query_uuid(device);
 	}
-	return available && compiler;
+	return available && compiler && compiles_our_kernels(id);
 }
 
 /* Two drivers may offer one card; the first keeps it. Slices of one card share an address but not a UUID. */

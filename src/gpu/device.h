@@ -7,6 +7,7 @@
 #define KERNEL_CACHE_DIRECTORY "kernels" /* below the cache directory */
 
 struct device_info {
+	cl_platform_id platform;
 	cl_device_id id;
 	unsigned index; /* GPUs come first */
 	char name[128], driver[128];
@@ -17,7 +18,7 @@ struct device_info {
 	unsigned compute_units;
 	unsigned int_lanes; /* the native vector width */
 	size_t max_group_size;
-	uint64_t local_bytes, cache_bytes, memory_bytes, max_buffer_bytes;
+	uint64_t local_bytes, memory_bytes, max_buffer_bytes;
 };
 
 struct device_list {

@@ -1,6 +1,6 @@
 /* gpu.h - one open OpenCL device (a card or the CPU) and what a worker keeps on it from task to task.
- * Use it, and its programs, buffers and streams, from one thread. A failed OpenCL call gives -ENOMEM if the
- * device's memory is full, and else -EIO. */
+ * Use it, and its programs, buffers and streams, from one thread. A failed OpenCL call gives -ENOBUFS if the
+ * device's memory is full for now, -ENOTSUP if it cannot run so large a work group, and else -EIO. */
 #pragma once
 #include "common/device_limits.h"
 #include "gpu/device.h"
@@ -19,8 +19,3 @@ struct limits gpu_limits(const struct gpu *gpu);
  * owner is any address that is unique to the calling module. gpu_kept gives NULL until then. */
 void gpu_keep(struct gpu *gpu, const void *owner, void *object, void (*release)(void *object));
 void *gpu_kept(const struct gpu *gpu, const void *owner);
-
-/* Measured choices, cached on disk for each device, driver and set of kernel sources. The cache is only a short cut:
- * a damaged or read-only one reads as empty, and callers check that a value is in range. */
-bool gpu_tuning_get(const struct gpu *gpu, const char *name, double *ret);
-void gpu_tuning_set(struct gpu *gpu, const char *name, double value);

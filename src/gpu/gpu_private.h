@@ -32,12 +32,20 @@ struct gpu {
 
 static inline int cl_check(cl_int status, const char *action)
 {
-	/* A driver may put off allocating a buffer until its first use. */
-	const int rc = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ? -ENOMEM : -EIO;
-
-	return status == CL_SUCCESS ? 0 : fail(rc, "OpenCL error %d while %s", status, action);
+	switch (status) {
+	case CL_SUCCESS:
+		return 0;
+	case CL_MEM_OBJECT_ALLOCATION_FAILURE: /* A driver may put off allocating a buffer until its first use. */
+		return fail(-ENOBUFS, "the device's memory was full while %s; other programs may hold it", action);
+	case CL_INVALID_WORK_GROUP_SIZE: /* A kernel's own limit may be below the device's. */
+		return fail(-ENOTSUP, "the device refused the size of a work group while %s", action);
+	default:
+		return fail(-EIO, "OpenCL error %d while %s", status, action);
+	}
 }
 
+void tuning_load(struct gpu *gpu, const char *cache_dir);
+void tuning_free(struct gpu *gpu);
 void programs_free(struct gpu *gpu);
 void buffers_free(struct gpu *gpu);
 void streams_free(struct gpu *gpu);

@@ -5,4 +5,5 @@ libcompute_a_SOURCES += \
 	src/gpu/kernel_sources.h \
 	src/gpu/program.c src/gpu/program.h \
 	src/gpu/stream.c src/gpu/stream.h \
+	src/gpu/tuning.c src/gpu/tuning.h \
 	src/gpu/vendors.c src/gpu/vendors.h

@@ -103,12 +103,6 @@ int stream_read(struct stream *stream, cl_mem buffer, size_t offset, size_t byte
 			"reading from the device");
 }
 
-int stream_copy(struct stream *stream, cl_mem to, cl_mem from, size_t bytes)
-{
-	return note_queued(stream, clEnqueueCopyBuffer(stream->queue, from, to, 0, 0, bytes, 0, NULL, NULL),
-			   "copying on the device");
-}
-
 int stream_zero(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes)
 {
 	static const cl_uint zero;
@@ -222,7 +216,8 @@ int stream_finish(struct stream *stream)
 
 	if (rc == 0)
 		rc = await_running(stream);
-	/* A marker need not inherit the failure of a command before it; on an empty queue this call costs nothing. */
+	/* Neither a marker nor this call is bound to tell of a kernel that was aborted, though one of them mostly does.
+	 * Audits and checks find the rest. On an empty queue the call costs nothing. */
 	return rc < 0 ? rc : cl_check(clFinish(stream->queue), "running on the device");
 }
 

@@ -33,7 +33,6 @@ int stream_write(struct stream *stream, cl_mem buffer, size_t offset, size_t byt
 int stream_write_now(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes, const void *host);
 /* Reading waits for all that is queued on this stream, as NVIDIA's driver would for memory that is not pinned. */
 int stream_read(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes, void *host);
-int stream_copy(struct stream *stream, cl_mem to, cl_mem from, size_t bytes);
 /* offset and bytes are multiples of 4. */
 int stream_zero(struct stream *stream, cl_mem buffer, size_t offset, size_t bytes);
 

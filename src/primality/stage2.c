@@ -145,7 +145,7 @@ static int make_room(struct stage2 *stage)
 		stage->table_size = pairing_table_size(stage->pairing);
 		rc = group_use_machine(group, TABLE + stage->table_size);
 		entries = stage->table_size * 3 / 4;
-	} while (rc == -ENOMEM && entries > 0);
+	} while ((rc == -ENOMEM || rc == -ENOBUFS) && entries > 0);
 	return rc;
 }
 

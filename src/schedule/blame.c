@@ -168,10 +168,10 @@ void blame_failure(struct slot *slot, int error, const char *message)
 			party_break_up(task);
 		if ((error == ECHILD || error == ENOEXEC) && slot->device && slot->failures == FAILURES_BEFORE_WIPE)
 			wipe_kernel_caches(slot->scheduler->cache_dir);
-		if (error == ENODEV && slot->scheduler->patient) { /* No job is to blame, and the card may be gone. */
+		if (error == ENODEV && slot->scheduler->patient) /* The card may be gone. */
 			roster_scan(slot->scheduler);
-			job = NULL;
-		}
+		if ((error == ENODEV || error == ENOBUFS) && slot->scheduler->patient)
+			job = NULL; /* none is to blame */
 		blame_job_or_device(slot, job);
 	}
 	slot_abandon(slot);

@@ -4,6 +4,7 @@
  * at the end, then free. It may stop after any checkpoint, or be killed at any moment: what a task has not reported
  * is simply done again. After a failure it calls only free. These failures mean more than "the device is at fault":
  *   -ENOTSUP, -ENOMEM, -ERANGE, -EDOM, -ENOENT, -EINVAL   this worker cannot do the job; if none can, it is parked
+ *   -ENOBUFS                                              the device is full for now; the task is tried again later
  *   -ENOSPC, -EDQUOT, -EFBIG, -EROFS                      the disk takes no more; the task is tried again later */
 #pragma once
 #include <jansson.h>

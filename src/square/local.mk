@@ -4,6 +4,7 @@ libcompute_a_SOURCES += \
 	src/square/engine.h \
 	src/square/field.c src/square/field.h \
 	src/square/host.c src/square/host.h \
+	src/square/lanes.c \
 	src/square/machine.c src/square/machine.h \
 	src/square/passes.c src/square/passes.h \
 	src/square/plan.c src/square/plan.h \

@@ -7,6 +7,7 @@
 
 #include "common/failure.h"
 #include "common/util.h"
+#include "gpu/tuning.h"
 #include "square/choice.h"
 #include "square/host.h"
 #include "square/selftest.h"
@@ -36,10 +37,10 @@ static int test_kernels(struct machine *machine, const struct plan *plan)
 	double passed;
 	int rc = 0;
 
-	if (!noted || !gpu_tuning_get(machine->gpu, name, &passed)) {
+	if (!noted || !tuning_get(machine->gpu, name, &passed)) {
 		rc = engine_selftest(machine->engine, machine->layout);
 		if (rc == 0 && noted)
-			gpu_tuning_set(machine->gpu, name, 1);
+			tuning_set(machine->gpu, name, 1);
 	}
 	free(name);
 	return rc;
@@ -91,6 +92,12 @@ int machine_open(struct gpu *gpu, enum backend backend, const uint64_t *exponent
 
 	if (rc == 0)
 		rc = open_engine(machine, 0);
+	/* With little local memory, only the denser integer words reach the largest exponents. */
+	if (rc == -ENOTSUP && backend == BACKEND_AUTO && machine->backend == BACKEND_FP64) {
+		close_engine(machine);
+		machine->backend = BACKEND_INTEGER;
+		rc = open_engine(machine, 0);
+	}
 	if (rc < 0)
 		machine_close(machine);
 	else

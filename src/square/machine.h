@@ -18,7 +18,7 @@
 
 #include "common/backend.h"
 
-/* The largest exponent that every back end takes. */
+/* The largest exponent that every device takes. */
 #define MACHINE_MAX_EXPONENT UINT64_C(1400000000)
 
 /* Lanes of so many bits in all fill a large card. */
@@ -48,7 +48,7 @@ uint64_t machine_greatest_partner(uint64_t p);
  * small for any transform also run on GMP, whatever backend says. The kernels are built and tested against GMP
  * first, which can take seconds. *ret is set only on success.
  * -EDOM: an exponent is out of range. -ENOTSUP: this device cannot run that back end at this size.
- * -ENOMEM: the registers do not fit. -EBADMSG: the kernels failed their self-test. */
+ * -ENOMEM, -ENOBUFS: the registers do not fit, or not now. -EBADMSG: the kernels failed their self-test. */
 int machine_open(struct gpu *gpu, enum backend backend, const uint64_t *exponents, size_t lanes, unsigned registers,
 		 struct machine **ret);
 void machine_close(struct machine *machine); /* Accepts NULL. */

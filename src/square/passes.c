@@ -117,8 +117,8 @@ static char *build_options(const struct passes *passes, const struct field *fiel
 	if (rows)
 		print_row_options(out, plan, field);
 	if (!rows && plan->segments)
-		fprintf(out, " -DSEGMENTS=%u -DRACKS=%u -DWIDE=%d", plan->segments, plan->racks,
-			passes->narrow_factor < 3);
+		fprintf(out, " -DSEGMENTS=%u -DMOST_SEGMENTS=%d -DRACKS=%u -DWIDE=%d", plan->segments,
+			PLAN_MOST_SEGMENTS, plan->racks, passes->narrow_factor < 3);
 	if (capability)
 		fprintf(out, " -DPTX=%u -cl-nv-maxrregcount=%u", capability, shape->registers);
 	if (fclose(out) != 0)

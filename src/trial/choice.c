@@ -1,6 +1,7 @@
 #include "trial/choice.h"
 
 #include "arith/candidates.h"
+#include "gpu/tuning.h"
 #include "trial/selftest.h"
 #include "trial/sweep.h"
 
@@ -27,13 +28,14 @@ static int work_for(struct sweep *sweep, double seconds, double *ret_rate)
 	return MIN(rc, 0);
 }
 
-static int measure(struct outfit *outfit, enum backend backend, double *ret_rate)
+static int measure(struct gpu *gpu, enum backend backend, double *ret_rate)
 {
 	const struct task_item item = { .exponent = EXPONENT,
 					.k_begin = first_k_from_bits(EXPONENT, LEVEL),
 					.k_end = first_k_from_bits(EXPONENT, LEVEL + 1) };
 	struct sweep *sweep = NULL;
-	int rc = selftest_variant(outfit, variant_from(backend, LEVEL));
+	struct outfit *outfit;
+	int rc = outfit_get(gpu, &outfit) ?: selftest_variant(outfit, variant_from(backend, LEVEL));
 
 	if (rc == 0)
 		rc = sweep_start(outfit, backend, &item, 1, &sweep);
@@ -47,19 +49,5 @@ static int measure(struct outfit *outfit, enum backend backend, double *ret_rate
 
 int choose_backend(struct outfit *outfit, enum backend *ret)
 {
-	double ratio = 0;
-
-	if (gpu_device(outfit->gpu)->has_fp64 && !gpu_tuning_get(outfit->gpu, TUNING_NAME, &ratio)) {
-		double fp64 = 0, integer = 0;
-		int rc = measure(outfit, BACKEND_FP64, &fp64);
-
-		if (rc == 0)
-			rc = measure(outfit, BACKEND_INTEGER, &integer);
-		if (rc < 0)
-			return rc;
-		ratio = fp64 / integer;
-		gpu_tuning_set(outfit->gpu, TUNING_NAME, ratio);
-	}
-	*ret = ratio > 1 ? BACKEND_FP64 : BACKEND_INTEGER;
-	return 0;
+	return tuning_faster_backend(outfit->gpu, TUNING_NAME, measure, ret);
 }

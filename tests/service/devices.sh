@@ -84,6 +84,45 @@ a_device_that_does_not_open_parks_no_job() {
 	eventually status_is '.devices[0].state == "running"'
 }
 
+a_device_that_is_full_for_a_while_parks_no_job() {
+	use_shim
+	echo full >fault
+	assert_exit 1 "memory was full" perfectd run "$endless_job"
+	start_daemon
+	perfectctl add "$endless_job"
+	eventually status_is '.devices[0].errors > 5'
+	rm fault
+	eventually status_is '.devices[0].rate > 0 and .jobs.parked == 0'
+}
+
+a_device_that_skips_launches_covers_no_divisors() {
+	use_shim
+	echo 'checkpoint_seconds = 0.1;' >perfectd.conf
+	start_daemon
+	perfectctl add "divisors 2..10G q=2^50..2^51"
+	eventually status_is '.devices[0].rate > 0'
+	echo skip walk_lines >fault
+	eventually grep "skipped a launch" daemon.log
+}
+
+kernels_suit_the_compiler_of_a_device() {
+	use_two_devices
+	use_shim
+	echo capability >fault
+	assert_exit 0 '"backend":"fp64"' perfectd run --json --device 0 --backend fp64 prp 1279
+	echo old >fault
+	assert_exit 0 '"backend":"gmp"' perfectd run --json prp 3000017 iterations=200
+}
+
+each_device_passes_its_own_self_test() {
+	use_two_devices
+	export POCL_DEVICES="pthread pthread" XDG_CACHE_HOME=$PWD/cache
+	for device in 0 1; do
+		perfectd run --state-dir "state$device" --device $device --backend fp64 prp 5000011 iterations=2
+	done
+	assert_eq 2 "$(grep -rl square.passed --include='tuning-*' . | wc -l)"
+}
+
 the_host_stands_in_for_a_cpu_that_builds_nothing() {
 	local job="factor 601983997 k=49940000000..49960000000"
 	use_two_devices
@@ -136,4 +175,6 @@ a_damaged_kernel_cache_is_rebuilt() {
 run_cases one_job_splits_across_devices_that_come_and_go two_devices_give_the_results_of_one \
 	a_failed_launch_claims_nothing a_hung_worker_is_replaced a_failing_device_is_set_aside_and_its_work_moves \
 	a_device_that_does_not_open_parks_no_job a_device_without_fp64_works_in_integers \
+	a_device_that_is_full_for_a_while_parks_no_job a_device_that_skips_launches_covers_no_divisors \
+	kernels_suit_the_compiler_of_a_device each_device_passes_its_own_self_test \
 	the_host_stands_in_for_a_cpu_that_builds_nothing a_missing_gpu_is_waited_for a_damaged_kernel_cache_is_rebuilt

@@ -1,4 +1,5 @@
 /* The register machine through its public interface, with the plans that the test device gets. */
+#include "gpu/tuning.h"
 #include "square/choice.h"
 #include "square/oracle.h"
 
@@ -210,6 +211,25 @@ START_TEST(a_card_is_measured_once_and_short_work_stays_on_gmp)
 }
 END_TEST
 
+/* The card has no memory to speak of, so a machine that finds its transform fails right after. */
+START_TEST(a_card_with_little_local_memory_reaches_the_largest_exponent)
+{
+	struct device_info card = *gpu_device(test_gpu());
+	const uint64_t p = MACHINE_MAX_EXPONENT;
+	struct machine *machine;
+	struct gpu *gpu;
+
+	card.is_cpu = false;
+	card.local_bytes = 32 << 10;
+	card.memory_bytes = 1 << 20;
+	ck_ok(gpu_open(&card, test_directory(), LIMITS_DEFAULT, &gpu));
+	tuning_set(gpu, "square.fp64_over_integer", 2);
+	ck_assert_int_eq(machine_open(gpu, BACKEND_FP64, &p, 1, 1, &machine), -ENOTSUP);
+	ck_assert_int_eq(machine_open(gpu, BACKEND_AUTO, &p, 1, 1, &machine), -ENOMEM);
+	gpu_close(gpu);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("square/machine");
@@ -228,6 +248,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_length_outside_its_bounds_is_refused);
 	tcase_add_test(tests, requests_that_cannot_be_met_are_refused);
 	tcase_add_test(tests, a_card_is_measured_once_and_short_work_stays_on_gmp);
+	tcase_add_test(tests, a_card_with_little_local_memory_reaches_the_largest_exponent);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

@@ -3,6 +3,7 @@
 
 #include "arith/candidates.h"
 #include "common/wide.h"
+#include "gpu/tuning.h"
 #include "trial/harness.h"
 #include "trial/trial.h"
 
@@ -174,11 +175,11 @@ START_TEST(the_choice_of_back_end_is_measured_once)
 	context.backend = BACKEND_AUTO;
 	ck_ok(trial_task.start(&context, &item, 1, &task));
 	trial_task.free(task);
-	ck_assert(gpu_tuning_get(context.gpu, "trial.fp64_over_integer", &ratio) && ratio > 0);
+	ck_assert(tuning_get(context.gpu, "trial.fp64_over_integer", &ratio) && ratio > 0);
 	for (int fp64 = 0; fp64 <= 1; fp64++) {
 		struct report report = { 0 };
 
-		gpu_tuning_set(context.gpu, "trial.fp64_over_integer", fp64 ? 2 : 0.1);
+		tuning_set(context.gpu, "trial.fp64_over_integer", fp64 ? 2 : 0.1);
 		run(&context, item_of_levels(8111, 1, 20), &report);
 		ck_assert_int_eq(report.spans.items[0].backend, fp64 ? BACKEND_FP64 : BACKEND_INTEGER);
 		report_clear(&report);
