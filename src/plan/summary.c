@@ -13,9 +13,9 @@ const char *summary_verdict(const struct facts *facts)
 	size_t index;
 
 	json_array_foreach(facts->outcomes, index, outcome) {
-		if (!outcome_is_verdict(outcome))
+		if (!outcome_is_verdict(outcome) || outcome_is_overruled(facts, outcome))
 			continue;
-		if (outcome_is_disputed(facts, outcome))
+		if (outcome_is_in_doubt(facts, outcome))
 			return "disputed";
 		proved |= outcome_proves_prime(outcome);
 		verdict = !outcome_has_status(outcome, "P") ? "composite" : proved ? "prime" : "probable prime";

@@ -154,7 +154,8 @@ static void add_facts(struct survey *survey, const struct facts *facts)
 	column->last = p;
 	column->exponents++;
 	column->factored += facts->factors.count > 0;
-	column->tested += facts->factors.count == 0 && strcmp(verdict, "unknown") != 0;
+	column->tested +=
+		facts->factors.count == 0 && (strcmp(verdict, "composite") == 0 || strcmp(verdict, "prime") == 0);
 	if (strcmp(verdict, "prime") == 0)
 		json_array_append_new(survey->primes, json_integer((json_int_t)p));
 	VECTOR_FOREACH(range, &facts->covered)
@@ -168,10 +169,6 @@ static int add_record(struct record record, void *userdata)
 {
 	struct survey *survey = userdata;
 	struct facts facts;
-
-	if (record.key > EXPONENT_MAX)
-		return 0;
-
 	const int rc = facts_decode(record, &facts);
 
 	if (rc < 0)

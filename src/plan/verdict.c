@@ -57,20 +57,6 @@ bool outcomes_contradict(const json_t *left, const json_t *right)
 	return outcome_is_verdict(left) && outcome_is_verdict(right) && !agree_on(left, right, "status");
 }
 
-bool outcome_is_disputed(const struct facts *facts, const json_t *outcome)
-{
-	const json_t *other;
-	size_t index;
-
-	json_array_foreach(facts->outcomes, index, other)
-		if (outcomes_contradict(outcome, other))
-			return true;
-	json_array_foreach(facts->others, index, other)
-		if (outcomes_contradict(outcome, other))
-			return true;
-	return facts->factors.count > 0 && outcome_is_verdict(outcome) && outcome_has_status(outcome, "P");
-}
-
 bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome)
 {
 	const json_t *other;
@@ -80,6 +66,42 @@ bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome)
 		if (other != outcome && same_computation(outcome, other) && agree_on(outcome, other, "res64"))
 			return true;
 	return false;
+}
+
+/* Runs of the other test overrule only a "composite", so that no count of them buries a prime. */
+bool outcome_is_overruled(const struct facts *facts, const json_t *outcome)
+{
+	const json_t *other;
+	size_t index;
+
+	json_array_foreach(facts->outcomes, index, other)
+		if (outcomes_contradict(outcome, other) && outcome_is_confirmed(facts, other) &&
+		    (same_computation(outcome, other) || outcome_has_status(other, "P")))
+			return !outcome_is_confirmed(facts, outcome);
+	return false;
+}
+
+static bool is_contradicted(const struct facts *facts, const json_t *outcome, bool by_overruled_too)
+{
+	const json_t *const lists[] = { facts->outcomes, facts->others }, *other;
+	size_t index;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(lists); i++)
+		json_array_foreach(lists[i], index, other)
+			if (outcomes_contradict(outcome, other) &&
+			    (by_overruled_too || !outcome_is_overruled(facts, other)))
+				return true;
+	return facts->factors.count > 0 && outcome_is_verdict(outcome) && outcome_has_status(outcome, "P");
+}
+
+bool outcome_is_disputed(const struct facts *facts, const json_t *outcome)
+{
+	return is_contradicted(facts, outcome, true);
+}
+
+bool outcome_is_in_doubt(const struct facts *facts, const json_t *outcome)
+{
+	return is_contradicted(facts, outcome, false);
 }
 
 static bool awaits_own_run(const struct facts *facts, const json_t *outcome)

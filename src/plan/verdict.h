@@ -20,6 +20,10 @@ bool outcomes_contradict(const json_t *left, const json_t *right);
 bool outcome_is_disputed(const struct facts *facts, const json_t *outcome);
 /* Whether another run of its kind has the same residue. */
 bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome);
+/* Whether it stands alone against two of our runs that agree. */
+bool outcome_is_overruled(const struct facts *facts, const json_t *outcome);
+/* Whether it is disputed by anything that is not overruled. */
+bool outcome_is_in_doubt(const struct facts *facts, const json_t *outcome);
 
 /* Whether the test behind it should be run once more: it is disputed, no two runs of that test agree, and there have
  * been only a few; or it says prime on inherited work alone. */

@@ -7,6 +7,7 @@
 #include "plan/explain.h"
 #include "plan/odds.h"
 #include "plan/squaring.h"
+#include "plan/summary.h"
 #include "plan/trial.h"
 #include "primality/harness.h"
 
@@ -140,9 +141,12 @@ START_TEST(a_wrong_composite_does_not_bury_a_probable_prime)
 	run_job("prp 2203", &facts, "prp");
 	facts_add_outcome(&facts, parse_json("{'worktype': 'LL', 'status': 'C', 'res64': '0123456789ABCDEF'}"));
 
+	ck_assert_str_eq(summary_verdict(&facts), "disputed");
+
 	const json_t *lines = run_job("search 2203", &facts, "prp ll ll"), *line;
 	size_t index;
 
+	ck_assert_str_eq(summary_verdict(&facts), "prime");
 	assert_line(lines, 5, "{'worktype': 'LL', 'status': 'P', 'confirmed': true}");
 	assert_members(json_array_get(lines, 1), "{'status': 'C', 'confirmed': null}");
 	json_array_foreach(lines, index, line)
@@ -158,6 +162,11 @@ START_TEST(a_double_check_that_differs_is_run_once_more)
 	facts_add_outcome(&facts, parse_json("{'worktype': 'LL', 'status': 'C', 'res64': '0123456789ABCDEF'}"));
 	assert_line(run_job("DoubleCheck=N/A,2213,60,1", &facts, "ll ll"), 2, "{'disputed': true, 'confirmed': true}");
 	assert_line(run_job("ll 2213", &facts, ""), 3, "{'disputed': true}");
+	ck_assert_str_eq(summary_verdict(&facts), "composite");
+	facts_add_outcome(&facts, parse_json("{'worktype': 'PRP-3', 'status': 'P', 'res64': '0000000000000001'}"));
+	ck_assert_str_eq(summary_verdict(&facts), "disputed");
+	run_job("prp 2213", &facts, "prp prp");
+	ck_assert_str_eq(summary_verdict(&facts), "composite");
 	facts_clear(&facts);
 }
 END_TEST
