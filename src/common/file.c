@@ -76,15 +76,32 @@ int file_replace(const char *path, const struct iovec *parts, size_t count)
 	return file_replace_version(path, NULL, parts, count);
 }
 
+static int rename_over(const char *temporary, const char *path)
+{
+	return rename(temporary, path) < 0 ? fail_errno("cannot replace %s", path) : 0;
+}
+
+/* Renaming can wait long for the disk. A write to the old file in that time shows through a second link to it. */
+static int rename_over_version(const char *temporary, const char *path, const struct stat *version)
+{
+	char *former = xasprintf("%s.old", temporary);
+	const bool is_linked = link(path, former) == 0;
+	int rc = file_check_unchanged(path, version) ?: rename_over(temporary, path);
+
+	if (rc == 0 && is_linked && file_check_unchanged(former, version) < 0)
+		rc = rename_over(former, path) ?: fail(-EAGAIN, "%s is being changed", path);
+	unlink(former);
+	free(former);
+	return rc;
+}
+
 int file_replace_version(const char *path, const struct stat *version, const struct iovec *parts, size_t count)
 {
 	char *temporary = xasprintf("%s.%d.tmp", path, gettid());
 	int rc = write_synced(temporary, parts, count);
 
-	if (rc == 0 && version)
-		rc = file_check_unchanged(path, version);
-	if (rc == 0 && rename(temporary, path) < 0)
-		rc = fail_errno("cannot replace %s", path);
+	if (rc == 0)
+		rc = version ? rename_over_version(temporary, path, version) : rename_over(temporary, path);
 	if (rc == 0)
 		rc = directory_sync(dirname(temporary));
 	else

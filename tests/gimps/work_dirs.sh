@@ -82,6 +82,7 @@ the_queue_follows_the_file() {
 
 	printf '%s\n' Factor=10007,1,30 $long_trial >work/worktodo.txt
 	eventually has_lines 1 work/results.json.txt
+	eventually has_lines 1 work/worktodo.txt
 	: >work/worktodo.txt
 	eventually jobs_are 'length == 0'
 }
