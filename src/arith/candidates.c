@@ -1,6 +1,10 @@
 #include "arith/candidates.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "arith/word.h"
+#include "common/failure.h"
 #include "common/wide.h"
 
 u128 first_k_from_bits(uint64_t p, unsigned bits)
@@ -34,6 +38,15 @@ bool is_proper_divisor(uint64_t p, const mpz_t q)
 	const bool divides = mpz_cmp_ui(power, 1) == 0;
 	mpz_clear(power);
 	return divides;
+}
+
+int proper_divisor_parse(uint64_t p, const char *text, mpz_t ret)
+{
+	enum { DIGITS_MAX = 2000 }; /* bounds the time of one check; no factoring method comes near it */
+
+	if (!text || strlen(text) > DIGITS_MAX || mpz_set_str(ret, text, 10) < 0 || !is_proper_divisor(p, ret))
+		return fail(-EBADMSG, "'%.60s' is not a factor of M%" PRIu64, text ?: "", p);
+	return 0;
 }
 
 bool is_prime(const mpz_t number)

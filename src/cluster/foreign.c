@@ -7,7 +7,6 @@
 #include "common/failure.h"
 #include "common/json.h"
 #include "common/wide.h"
-#include "plan/others.h"
 #include "plan/pm1.h"
 #include "plan/verdict.h"
 
@@ -46,7 +45,7 @@ static int copy_factors(const json_t *line, const char *key, uint64_t p, json_t 
 
 	mpz_init(value);
 	json_array_foreach(json_object_get(line, key), index, text)
-		if (rc == 0 && (rc = others_read_factor(p, json_string_value(text), value)) == 0)
+		if (rc == 0 && (rc = proper_divisor_parse(p, json_string_value(text), value)) == 0)
 			json_array_append_new(factors, json_of_mpz(value));
 	if (json_array_size(factors) > 0)
 		json_object_set(result, key, factors);

@@ -37,8 +37,8 @@ static void check_coverage(struct merge *merge, const struct facts *facts, const
 {
 	const uint64_t p = facts->exponent;
 
-	if (mpz_sizeinbase(factor, 2) > CANDIDATE_BITS_MAX || has_factor(facts, factor) ||
-	    !k_ranges_contain(&facts->covered, u128_from_mpz(factor) / 2 / p) || !is_prime(factor))
+	if (has_factor(facts, factor) || !k_ranges_contain(&facts->covered, factor_k(p, factor, false)) ||
+	    !is_prime(factor))
 		return;
 	failure_set("M%" PRIu64 ": the factor %s lies in a range that was held to be clear", p,
 		    u128_text(u128_from_mpz(factor)).digits);
@@ -127,10 +127,23 @@ static bool merge_outcome(struct merge *merge, struct facts *facts, json_t *outc
 	return true;
 }
 
+/* False if there were none. */
+static bool cover_gaps(struct facts *facts, const k_ranges *ranges, enum backend backend)
+{
+	bool had_gaps = false;
+	struct k_range gap;
+
+	VECTOR_FOREACH(range, ranges)
+		while (k_ranges_first_gap(&facts->covered, *range, &gap)) {
+			facts_cover(facts, gap, backend);
+			had_gaps = true;
+		}
+	return had_gaps;
+}
+
 static bool merge_trial(struct merge *merge, struct facts *facts, const struct facts *incoming)
 {
 	bool is_new = false, covers_more = false;
-	struct k_range gap;
 
 	VECTOR_FOREACH(factor, &facts->factors)
 		check_coverage(merge, incoming, factor->value);
@@ -138,11 +151,9 @@ static bool merge_trial(struct merge *merge, struct facts *facts, const struct f
 		check_coverage(merge, facts, factor->value);
 		is_new |= facts_add_factor(facts, factor->value, factor->composite);
 	}
-	VECTOR_FOREACH(range, &incoming->covered)
-		while (k_ranges_first_gap(&facts->covered, *range, &gap)) {
-			facts_cover(facts, gap, incoming->trial_backend);
-			covers_more = true;
-		}
+	for (enum backend backend = BACKEND_FP64; backend < BACKEND_COUNT; backend++)
+		covers_more |= cover_gaps(facts, &incoming->by_backend[backend], backend);
+	covers_more |= cover_gaps(facts, &incoming->covered, incoming->trial_backend);
 	if (covers_more)
 		facts->trial_time = MAX(facts->trial_time, incoming->trial_time);
 	return is_new || covers_more;

@@ -53,3 +53,11 @@ void json_print_new(FILE *out, json_t *value)
 	json_print_line(out, value);
 	json_decref(value);
 }
+
+bool json_array_has(const json_t *array, const json_t *value)
+{
+	for (size_t i = 0; i < json_array_size(array); i++)
+		if (json_equal(json_array_get(array, i), value))
+			return true;
+	return false;
+}

@@ -16,6 +16,8 @@ json_t *json_lossy_string(const char *text);
 /* A decimal string. */
 json_t *json_of_mpz(const mpz_t number);
 
+bool json_array_has(const json_t *array, const json_t *value);
+
 /* A member that is a string; "" if it is missing. */
 static inline const char *json_text_at(const json_t *object, const char *key)
 {

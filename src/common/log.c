@@ -11,6 +11,7 @@
 #include <systemd/sd-journal.h>
 #include <unistd.h>
 
+#include "common/text.h"
 #include "common/util.h"
 
 static bool use_journal;
@@ -55,10 +56,7 @@ void log_about(struct log_subject subject, int priority, const char *format, ...
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	for (char *c = message; *c; c++)
-		if ((unsigned char)*c < ' ' || *c == 0x7f)
-			*c = *c == '\n' || *c == '\t' ? ' ' : '?';
-
+	text_defuse(message);
 	if (use_journal)
 		send_to_journal(subject, priority, message);
 	else /* On a terminal, first wipe the line that a progress bar may hold. */

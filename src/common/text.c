@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <iconv.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,29 @@ int text_read_file(const char *path, size_t limit, char **ret)
 	text_simplify(text);
 	*ret = text;
 	return 0;
+}
+
+char *text_defuse(char *text)
+{
+	for (unsigned char *c = (unsigned char *)text; *c; c++)
+		if (*c < ' ' || *c == 0x7f)
+			*c = *c == '\n' || *c == '\t' ? ' ' : '?';
+		else if (*c == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0) /* the second set of them, in UTF-8 */
+			c[0] = c[1] = '?';
+	return text;
+}
+
+void text_print_line(FILE *out, const char *format, ...)
+{
+	va_list arguments;
+	char *line;
+
+	va_start(arguments, format);
+	if (vasprintf(&line, format, arguments) < 0)
+		abort();
+	va_end(arguments);
+	fprintf(out, "%s\n", text_defuse(line));
+	free(line);
 }
 
 char *text_trim(char *text)

@@ -9,6 +9,11 @@ int text_read_file(const char *path, size_t limit, char **ret);
 /* Makes those changes to marks, line ends and spaces, in place. */
 void text_simplify(char *text);
 
+/* Replaces control characters in place, so that the text can neither begin a line nor steer a terminal. */
+char *text_defuse(char *text);
+/* Prints such a text, and a newline. */
+void text_print_line(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Cuts the blanks off both ends, in place. */
 char *text_trim(char *text);
 

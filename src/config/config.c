@@ -123,12 +123,7 @@ static int add_work_dir(struct config *config, const char *text)
 
 static int add_job(struct config *config, const char *text)
 {
-	struct job job;
-
-	if (job_parse(text, true, &job) < 0)
-		return fail_within(-EINVAL, "\"%s\"", text_abbreviate(text).text);
-	*vector_push(&config->queue) = job;
-	return 0;
+	return job_list_add(&config->queue, text) < 0 ? fail_within(-EINVAL, "\"%s\"", text_abbreviate(text).text) : 0;
 }
 
 static int read_devices(struct reading *reading, const struct key *key, const config_setting_t *setting)

@@ -14,7 +14,7 @@ enum { KEYS_MAX = 1000, DEPTH_MAX = 8 };
 struct scan {
 	const char *next;
 	byte_buffer out;
-	size_t comma; /* 1 + the place in out of a comma that was the last token; else 0 */
+	size_t gap; /* 1 + the place in out of the last token if it was a comma, or of a blank behind it if a string */
 	bool after_string;
 	unsigned keys, depth;
 };
@@ -38,7 +38,9 @@ static int scan_string(struct scan *scan)
 		if (!scan->next[length] || scan->next[length] == '\n')
 			return fail(-EINVAL, "this string has no closing quote");
 	}
-	return copy(scan, length + 1);
+	copy(scan, length + 1);
+	buffer_add(&scan->out, " ", 1);
+	return 0;
 }
 
 static int scan_number(struct scan *scan)
@@ -83,12 +85,20 @@ static int scan_token(struct scan *scan)
 		return fail(-EINVAL, "brackets are nested too deeply");
 	if (strchr("])}", first) && scan->depth > 0)
 		scan->depth--;
-	if (strchr("])", first) && scan->comma)
-		scan->out.items[scan->comma - 1] = ' ';
 	copy(scan, 1);
 	if (first == '[' || first == ']') /* An array takes one type only; a list takes jobs and bare exponents. */
 		scan->out.items[scan->out.count - 1] = first == '[' ? '(' : ')';
 	return 0;
+}
+
+/* Moves the token that was just copied into the gap. A closing bracket so replaces a comma, which libconfig would
+ * refuse. And a string gets its own line number, where libconfig gives it that of the next token. */
+static void fill_gap(struct scan *scan)
+{
+	char *token = &scan->out.items[scan->out.count - 1];
+
+	scan->out.items[scan->gap - 1] = *token;
+	*token = ' ';
 }
 
 static int scan_next(struct scan *scan)
@@ -106,8 +116,12 @@ static int scan_next(struct scan *scan)
 	}
 
 	const int rc = scan_token(scan);
+	const bool moves = rc == 0 && scan->gap && (strchr("])", *next) || (*next == ',' && scan->after_string));
 
-	scan->comma = *next == ',' ? scan->out.count : 0;
+	if (moves)
+		fill_gap(scan);
+	if (!moves || *next != ',')
+		scan->gap = strchr(",\"", *next) ? scan->out.count : 0;
 	scan->after_string = *next == '"';
 	return rc;
 }

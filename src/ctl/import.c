@@ -46,8 +46,8 @@ static int print_finding(struct client *client, const json_t *finding, void *use
 	if (client->json)
 		json_print_line(stdout, line);
 	else
-		printf("%s: %s%s%s\n", kind, import->source ?: "", import->source ? ": " : "",
-		       json_text_at(finding, "message"));
+		text_print_line(stdout, "%s: %s%s%s", kind, import->source ?: "", import->source ? ": " : "",
+				json_text_at(finding, "message"));
 	json_decref(line);
 	return 0;
 }

@@ -105,8 +105,21 @@ static int on_sent(sd_event_source *source, const siginfo_t *status, void *userd
 {
 	(void)status, (void)userdata;
 	is_busy = false;
-	sd_event_source_set_floating(source, false);
+	sd_event_source_unref(source);
 	return 0;
+}
+
+static int watch_sender(struct backup *backup)
+{
+	sd_event_source *source; /* on_sent drops it */
+	const int rc = sd_event_add_child(backup->event, &source, backup->sender, WEXITED, on_sent, NULL);
+
+	if (rc >= 0)
+		return 0;
+	kill(backup->sender, SIGKILL);
+	waitpid(backup->sender, NULL, 0);
+	backup->sender = 0;
+	return fail(rc, "cannot watch a process");
 }
 
 int backup_begin(sd_event *event, struct store *store, struct backup **ret)
@@ -154,7 +167,5 @@ int backup_step(struct backup *backup, int socket)
 		send_snapshot(backup->snapshot, socket);
 	if (rc == 0 && backup->sender < 0)
 		rc = fail_errno("cannot start a process");
-	if (rc == 0)
-		sd_event_add_child(backup->event, NULL, backup->sender, WEXITED, on_sent, NULL);
-	return rc;
+	return rc ?: watch_sender(backup);
 }

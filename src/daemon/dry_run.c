@@ -6,6 +6,7 @@
 #include "plan/explain.h"
 #include "plan/listing.h"
 #include "store/facts_record.h"
+#include "store/record.h"
 #include "view/status_text.h"
 
 #define UNUSED_JOB_ID INT64_MAX
@@ -37,9 +38,11 @@ enum exit_status dry_run(const struct invocation *invocation, job_list *jobs)
 {
 	const char *state_dir = invocation->config.state_dir;
 	struct rehearsal rehearsal = { .json = invocation->json };
+	char *data_file = xasprintf("%s/" STORE_DATA_FILE, state_dir);
 	/* The store comes first: it must be opened before a driver starts threads. */
-	int rc = access(state_dir, F_OK) == 0 ? store_open(state_dir, &rehearsal.store) : 0;
+	int rc = access(data_file, F_OK) == 0 ? store_open(state_dir, &rehearsal.store) : 0;
 
+	free(data_file);
 	rc = rc ?: probe_first_device(invocation, &rehearsal.speeds, &rehearsal.device);
 	VECTOR_FOREACH(job, jobs) {
 		struct exponent_walk walk;

@@ -49,8 +49,6 @@ static void notify_status(struct service *service, const char *state)
 	json_t *status = service_status(service);
 	char *summary = status_summary(status, 0);
 
-	for (char *c = summary; (c = strchr(c, '\n'));) /* A new line would begin a new variable. */
-		*c = ' ';
 	sd_notifyf(0, "%sSTATUS=%.1000s%s", state, summary,
 		   service->reload_error && !scheduler_is_quiet(&service->scheduler) ? "; the last reload failed" : "");
 	service->next_notify = monotonic_seconds() + NOTIFY_SECONDS;
@@ -67,8 +65,10 @@ static void write_metrics(struct service *service)
 	metrics_print(out, status);
 	fclose(out);
 
+	const mode_t mask = umask(S_IWGRP | S_IWOTH); /* node_exporter is of another user and group */
 	const bool written = file_replace(service->config.metrics_file, &text, 1) == 0;
 
+	umask(mask);
 	if (!written)
 		log_warning("metrics_file: %s", failure_text());
 	service->next_metrics = monotonic_seconds() + (written ? METRICS_SECONDS : 60 * METRICS_SECONDS);
@@ -88,7 +88,7 @@ static void on_change(void *userdata)
 		service->observer(service, service->userdata);
 	if (service->is_daemon && now >= service->next_notify)
 		notify_status(service, "");
-	if (service->config.metrics_file && now >= service->next_metrics)
+	if (service->is_daemon && service->config.metrics_file && now >= service->next_metrics)
 		write_metrics(service);
 	if (service->scheduler.stopping && scheduler_is_quiet(&service->scheduler))
 		sd_event_exit(service->event, 0);

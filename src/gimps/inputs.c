@@ -3,16 +3,16 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "arith/candidates.h"
 #include "common/directory_scan.h"
 #include "common/failure.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "gimps/progress.h"
-#include "gimps/takeover.h"
 #include "plan/cert.h"
-#include "plan/others.h"
 #include "plan/primality.h"
 #include "plan/verdict.h"
+#include "primality/takeover.h"
 #include "store/facts_record.h"
 
 enum { TRIAL_CHECKPOINT_BYTES_MAX = 4096 };
@@ -60,7 +60,6 @@ static int offer_takeover(struct queue *queue, const struct queued_job *job, con
 	    !was_taken_over(facts, &job->job) && has_foreign_file(folder, &job->job)) {
 		facts_set_state(facts, step.slot, takeover_state(folder, pattern));
 		facts_save(queue->store, facts);
-		store_put(queue->store, TABLE_CHECKPOINTS, facts->exponent, "", 0);
 		rc = store_commit(queue->store);
 	}
 	step_clear(&step);
@@ -127,7 +126,7 @@ static json_t *factors_in(const char *path, uint64_t p)
 	mpz_init(value);
 	for (char *word = strtok_r(strchr(text, ':'), ":, \"", &position); word;
 	     word = strtok_r(NULL, ", \"", &position))
-		if (others_read_factor(p, word, value) == 0)
+		if (proper_divisor_parse(p, word, value) == 0)
 			json_array_append_new(factors, json_of_mpz(value));
 	mpz_clear(value);
 	free(text);

@@ -1,6 +1,3 @@
-libcompute_a_SOURCES += \
-	src/gimps/prpll_file.c src/gimps/prpll_file.h \
-	src/gimps/takeover.c src/gimps/takeover.h
 libservice_a_SOURCES += \
 	src/gimps/binding.c src/gimps/binding.h \
 	src/gimps/delivery.c src/gimps/delivery.h \

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/failure.h"
+#include "common/log.h"
 #include "common/number.h"
 #include "common/text.h"
 #include "job/job.h"
@@ -14,7 +15,7 @@ struct table {
 	const char *noun;
 	bool in_data;
 	char separator; /* 0 until a header has named the exponents' column */
-	size_t column;
+	size_t column, columns;
 	char other_separator; /* of a header whose columns are not understood */
 };
 
@@ -43,17 +44,18 @@ static bool begins_with_number(const char *text)
 static bool find_column(struct table *table, const char *line, char separator)
 {
 	char *copy = xstrdup(line), *rest = copy;
-	bool found = false;
+	size_t columns = 0, found = SIZE_MAX;
 
-	for (size_t column = 0; rest && !found; column++) {
+	for (; rest; columns++) {
 		const char *cell = next_cell(&rest, separator);
 
-		found = strncasecmp(cell, table->noun, strlen(table->noun)) == 0 || strcasecmp(cell, "p") == 0;
-		if (found)
-			*table = (struct table){ table->noun, .separator = separator, .column = column };
+		if (strncasecmp(cell, table->noun, strlen(table->noun)) == 0 || strcasecmp(cell, "p") == 0)
+			found = MIN(found, columns);
 	}
+	if (found < columns)
+		*table = (struct table){ table->noun, .separator = separator, .column = found, .columns = columns };
 	free(copy);
-	return found;
+	return found < columns;
 }
 
 static bool has_second_cell(const char *line, char separator)
@@ -74,6 +76,8 @@ static void read_title(struct table *table, const char *line)
 	for (const char *separator = SEPARATORS; *separator; separator++)
 		if (strchr(line, *separator) && find_column(table, line, *separator))
 			return;
+	if (strpbrk(line, "0123456789"))
+		log_info("taking '%s' for a title", text_abbreviate(line).text);
 	table->other_separator = cut && has_second_cell(line, *cut) ? *cut : '\0';
 }
 
@@ -83,12 +87,21 @@ static int add_cell(struct item_sink *sink, const char *cell)
 	return sink_add_word(sink, cell + strspn(cell, "'="));
 }
 
+/* In a row that is longer than its header, the cells may have moved, or all be meant. */
 static int read_column(const struct table *table, char *line, struct item_sink *sink)
 {
 	const char *cell = "";
 
-	for (size_t column = 0; column <= table->column; column++)
-		cell = line ? next_cell(&line, table->separator) : "";
+	for (size_t column = 0; line; column++) {
+		const char *next = next_cell(&line, table->separator);
+
+		if (column >= table->columns && *next)
+			return fail(
+				-EINVAL,
+				"it has more cells than the %zu of the header; put quotes round any that holds a '%c'",
+				table->columns, table->separator);
+		cell = column == table->column ? next : cell;
+	}
 	return *cell ? add_cell(sink, cell)
 		     : fail(-EINVAL, "column %zu, of the %ss, is empty", table->column + 1, table->noun);
 }

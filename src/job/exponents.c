@@ -47,17 +47,19 @@ static char *strip_notation(char *text)
 	return text + (toupper((unsigned char)*text) == 'M');
 }
 
-/* 5,107 is M5107 by the rule, but could be meant as M5 and M107. */
+/* 5,107 is M5107 by the rule, but could be meant as M5 and M107; and 2..100,127 as a range and M127. */
 static void warn_if_like_a_list(const char *text)
 {
-	bool primes = number_is_grouped(text) && strchr(text, ',');
+	const char *dots = strstr(text, ".."), *comma = strchr(text, ',');
+	bool primes = comma && comma > (dots ?: text) && number_is_grouped(dots ? dots + 2 : text);
 
-	for (const char *group = text; primes && group; group = strchr(group, ',')) {
+	for (const char *group = dots ? comma : text; primes && group; group = strchr(group, ',')) {
 		group += *group == ',';
 		primes = *group != '0' && is_prime_u128(strtoul(group, NULL, 10));
 	}
 	if (primes)
-		log_warning("%s is read as one number; for a list, put spaces between the numbers", text);
+		log_warning("%s is read as one number; for a list, put spaces between the numbers",
+			    dots ? dots + 2 : text);
 }
 
 static int add_item(void *set, char *text)
@@ -152,7 +154,7 @@ double exponent_set_estimate(const exponent_set *set, uint64_t from)
 		const uint64_t first = MAX(set->items[i].first, from), last = set->items[i].last;
 
 		/* The density of primes, 1 / ln x, taken at the middle. */
-		count += first == last ? 1 : (double)(last - first) / log(((double)first + (double)last) / 2);
+		count += first == last ? 1 : (double)(last - first) / log(MAX(((double)first + (double)last) / 2, 2));
 	}
 	return count;
 }

@@ -11,6 +11,7 @@
 #include "common/wide.h"
 #include "job/exponent_file.h"
 #include "job/work_line.h"
+#include "primality/pm1.h"
 #include "square/machine.h"
 
 #define BLANKS " \t\r\n"
@@ -43,7 +44,7 @@ static const struct option_rule {
 	[OPTION_K] = { "k", RANGE, FACTOR, 0, U128_MAX },
 	[OPTION_Q] = { "q", RANGE, DIVISORS | RESIDUES, 1, U128_MAX },
 	[OPTION_ALL] = { "all", FLAG, FACTOR },
-	[OPTION_B1] = { "b1", NUMBER, PM1, 1, BOUND_MAX },
+	[OPTION_B1] = { "b1", NUMBER, PM1, 1, PM1_B1_MAX },
 	[OPTION_B2] = { "b2", NUMBER, PM1, 1, BOUND_MAX },
 	[OPTION_PROOF] = { "proof", NUMBER, PRP | SEARCH, 0, 13 },
 	[OPTION_COFACTOR] = { "cofactor", FLAG, PRP },

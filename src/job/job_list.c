@@ -1,5 +1,6 @@
 #include "job/job_list.h"
 
+#include <ctype.h>
 #include <unistd.h>
 
 #include "arith/candidates.h"
@@ -7,7 +8,7 @@
 #include "common/log.h"
 #include "common/text.h"
 
-static int add_job(job_list *jobs, const char *text)
+int job_list_add(job_list *jobs, const char *text)
 {
 	struct job job;
 	const int rc = job_parse(text, true, &job);
@@ -32,7 +33,7 @@ int job_list_add_words(job_list *jobs, char *const *words, size_t count)
 		else
 			out = stpcpy(stpcpy(out, words[i]), " ");
 
-	const int rc = add_job(jobs, text);
+	const int rc = job_list_add(jobs, text);
 
 	free(text);
 	return rc;
@@ -41,7 +42,7 @@ int job_list_add_words(job_list *jobs, char *const *words, size_t count)
 static int add_spelled(job_list *jobs, const struct job *model)
 {
 	char *text = job_spell(model);
-	const int rc = add_job(jobs, text);
+	const int rc = job_list_add(jobs, text);
 
 	free(text);
 	return rc;
@@ -52,7 +53,7 @@ int job_list_add_part(job_list *jobs, const struct job *whole, struct exponent_r
 	struct job part = *whole;
 
 	if (whole->terms.from_line)
-		return add_job(jobs, whole->text);
+		return job_list_add(jobs, whole->text);
 	part.exponents = (exponent_set){ 0 };
 	VECTOR_FOREACH(stretch, &whole->exponents) {
 		const struct exponent_range common = { MAX(stretch->first, range.first),
@@ -99,8 +100,9 @@ static char *unwrap_cell(char *line)
 const char *job_line_text(char *line)
 {
 	const char *text = text_strip_comment(unwrap_cell(text_trim(line)));
+	const bool is_section = *text == '[' && !isdigit((unsigned char)text[1 + strspn(text + 1, " \"M")]);
 
-	return *text == '[' ? "" : text;
+	return is_section ? "" : text;
 }
 
 /* A job with a slip in it must not pass for a title. */
@@ -134,7 +136,7 @@ int job_list_add_file(job_list *jobs, const char *path)
 			continue;
 		if (jobs->count == count_before && job_line_is_title(line))
 			log_info("%s, line %zu: taking '%s' for a title", path, number, text_abbreviate(line).text);
-		else if (add_job(jobs, line) < 0)
+		else if (job_list_add(jobs, line) < 0)
 			rc = fail_within(-EINVAL, "%s, line %zu", path, number);
 	}
 	free(text);

@@ -4,6 +4,7 @@
 
 typedef VECTOR(struct job) job_list;
 
+int job_list_add(job_list *jobs, const char *text);
 /* Adds the job that the words make when they are joined. */
 int job_list_add_words(job_list *jobs, char *const *words, size_t count);
 

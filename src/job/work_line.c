@@ -6,12 +6,13 @@
 
 #include "arith/candidates.h"
 #include "common/failure.h"
+#include "common/json.h"
 #include "common/number.h"
 #include "common/text.h"
 
 #define ALPHANUMERICS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
-enum { FIELDS_MAX = 12, AID_CHARS = 32, FULLY_FACTORED_BITS = 99 };
+enum { FIELDS_MAX = 12, AID_CHARS = 32 };
 
 enum field {
 	END,
@@ -196,6 +197,16 @@ static int read_fields(struct job *job, const struct form *form, const struct fi
 	return rc;
 }
 
+static void add_known_factor(struct job *job, const mpz_t factor)
+{
+	json_t *text = json_of_mpz(factor);
+
+	job->terms.known_factors = job->terms.known_factors ?: json_array();
+	if (!json_array_has(job->terms.known_factors, text))
+		json_array_append(job->terms.known_factors, text);
+	json_decref(text);
+}
+
 static int read_known_factors(struct job *job, char *list)
 {
 	const uint64_t p = job->exponents.items->first;
@@ -208,11 +219,10 @@ static int read_known_factors(struct job *job, char *list)
 
 		if (!*text && !list)
 			break;
-		if (mpz_set_str(factor, text, 10) < 0 || !is_proper_divisor(p, factor))
+		if (proper_divisor_parse(p, text, factor) < 0)
 			rc = fail(-EINVAL, "the known factor '%.60s' does not divide M%" PRIu64, text, p);
-		if (!job->terms.known_factors)
-			job->terms.known_factors = json_array();
-		json_array_append_new(job->terms.known_factors, json_string(text));
+		else
+			add_known_factor(job, factor);
 	}
 	mpz_clear(factor);
 	return rc;

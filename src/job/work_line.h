@@ -2,6 +2,8 @@
 #pragma once
 #include "job/job.h"
 
+enum { FULLY_FACTORED_BITS = 99 }; /* the depth on a line that needs no more trial factoring */
+
 /* Whether text begins as a work line does, with a keyword and '='. */
 bool is_work_line(const char *text);
 

@@ -1,22 +1,9 @@
 #include "plan/others.h"
 
-#include <inttypes.h>
-
 #include "arith/candidates.h"
 #include "common/failure.h"
 #include "common/json.h"
 #include "plan/verdict.h"
-
-enum {
-	FACTOR_DIGITS_MAX = 2000 /* bounds the time of one check; no factoring method comes near it */
-};
-
-int others_read_factor(uint64_t p, const char *text, mpz_t ret)
-{
-	if (!text || strlen(text) > FACTOR_DIGITS_MAX || mpz_set_str(ret, text, 10) < 0 || !is_proper_divisor(p, ret))
-		return fail(-EBADMSG, "'%.60s' is not a factor of M%" PRIu64, text ?: "", p);
-	return 0;
-}
 
 bool others_rule_out(const struct facts *facts)
 {

@@ -3,13 +3,10 @@
 #pragma once
 #include "store/facts.h"
 
-/* Reads a decimal number, and checks with GMP that it is a proper divisor of Mp. */
-int others_read_factor(uint64_t p, const char *text, mpz_t ret);
-
 /* Whether they have a factor, or a test that says "composite" and none that says otherwise. */
 bool others_rule_out(const struct facts *facts);
 
-/* The highest bit level that they have finished, which in GIMPS implies those below; at least 1. */
+/* The highest bit level that they have finished, which in GIMPS mostly means those below too; at least 1. */
 unsigned others_trial_depth(const struct facts *facts);
 
 /* Their largest B1; 0 if they ran no P-1. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/json.h"
+#include "job/work_line.h"
 #include "plan/odds.h"
 #include "plan/result.h"
 #include "plan/squaring.h"
@@ -16,15 +17,11 @@
 /* A stored run with this share of the usual chance leaves too little for another. */
 #define ENOUGH_OF_THE_CHANCE 0.5
 
-enum {
-	DEPTH_NOT_GIVEN = 99, /* on a work line: "needs no more" */
-};
-
 unsigned known_depth(const struct job *job, const struct facts *facts)
 {
 	const unsigned others = job->terms.trial_bits;
 
-	return MAX(trial_depth(facts), others == DEPTH_NOT_GIVEN ? trial_usual_depth(facts->exponent) : others);
+	return MAX(trial_depth(facts), others == FULLY_FACTORED_BITS ? trial_usual_depth(facts->exponent) : others);
 }
 
 static struct pm1_prospect prospect_with_b2(const struct plan *plan, uint64_t p, unsigned depth, uint64_t b2)
@@ -152,6 +149,22 @@ bool pm1_next_if_it_pays(const struct plan *plan, const struct facts *facts, str
 	}
 	set_step(plan, facts, bounds, step);
 	return true;
+}
+
+bool pm1_next_repeating_a_find(const struct plan *plan, const struct facts *facts, struct step *step)
+{
+	const json_t *outcome;
+	size_t index;
+
+	if (pm1_answer(plan, facts))
+		return false;
+	json_array_foreach(facts->outcomes, index, outcome)
+		if (outcome_is(outcome, WORKTYPE_PM1) && outcome_has_status(outcome, "F")) {
+			step_use_slot(step, plan, facts, "pm1", "");
+			set_step(plan, facts, pm1_bounds_in(outcome), step);
+			return true;
+		}
+	return false;
 }
 
 static bool pm1_next(const struct plan *plan, const struct facts *facts, struct step *step)

@@ -25,6 +25,8 @@ struct pm1_bounds pm1_tried(const struct plan *plan, const struct facts *facts);
 /* As planner.next, before a test: goes on with a run that was begun, or begins one if that pays and no stored run has
  * had most of its chance. */
 bool pm1_next_if_it_pays(const struct plan *plan, const struct facts *facts, struct step *step);
+/* For a job with `again`: the step with the bounds that found a factor before, if any did. */
+bool pm1_next_repeating_a_find(const struct plan *plan, const struct facts *facts, struct step *step);
 
 /* The stored run that answers the job, or that its test can rely on; NULL if there is none. */
 json_t *pm1_answer(const struct plan *plan, const struct facts *facts);

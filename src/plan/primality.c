@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "gimps/takeover.h"
 #include "plan/pm1.h"
 #include "plan/result.h"
 #include "plan/squaring.h"
@@ -11,6 +10,7 @@
 #include "primality/points.h"
 #include "primality/prp.h"
 #include "primality/residue.h"
+#include "primality/takeover.h"
 
 /* A test that a job asks for. */
 struct test {

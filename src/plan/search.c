@@ -70,16 +70,22 @@ static bool has_verdict(const struct plan *plan, const struct facts *facts, cons
 	return false;
 }
 
+/* The stage that found the least factor finds it anew. */
+static bool refinding_next(const struct plan *plan, const struct facts *facts, struct step *step)
+{
+	if (mpz_sizeinbase(facts->factors.items->value, 2) <= trial_depth(facts))
+		return trial_next(plan, facts, 1, trial_depth(facts), step);
+	return pm1_next_repeating_a_find(plan, facts, step);
+}
+
 static bool search_next(const struct plan *plan, const struct facts *facts, struct step *step)
 {
 	const uint64_t p = facts->exponent;
 	const bool has_prp = has_verdict(plan, facts, WORKTYPE_PRP, NULL);
 	const bool has_ll = has_verdict(plan, facts, WORKTYPE_LL, NULL);
 
-	if (facts->factors.count > 0) /* With `again`, trial factoring finds it anew if it found it before. */
-		return job_has(plan->job, OPTION_AGAIN) &&
-		       mpz_sizeinbase(facts->factors.items->value, 2) <= trial_depth(facts) &&
-		       trial_next(plan, facts, 1, trial_depth(facts), step);
+	if (facts->factors.count > 0)
+		return job_has(plan->job, OPTION_AGAIN) && refinding_next(plan, facts, step);
 	if (!has_prp && !has_ll && !job_has(plan->job, OPTION_AGAIN) && others_rule_out(facts))
 		return false;
 	if (p > MACHINE_MAX_EXPONENT)

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "gimps/takeover.h"
 #include "primality/batch.h"
 #include "primality/cert.h"
 #include "primality/ll.h"
@@ -12,6 +11,7 @@
 #include "primality/points.h"
 #include "primality/proof.h"
 #include "primality/prp.h"
+#include "primality/takeover.h"
 #include "square/host.h"
 #include "square/machine.h"
 

@@ -16,9 +16,11 @@ libcompute_a_SOURCES += \
 	src/primality/proof_file.c src/primality/proof_file.h \
 	src/primality/prover.c src/primality/prover.h \
 	src/primality/prp.c src/primality/prp.h \
+	src/primality/prpll_file.c src/primality/prpll_file.h \
 	src/primality/residue.c src/primality/residue.h \
 	src/primality/smooth.c src/primality/smooth.h \
 	src/primality/stage2.c src/primality/stage2.h \
+	src/primality/takeover.c src/primality/takeover.h \
 	src/primality/verifier.c src/primality/verifier.h
 
 libservice_a_SOURCES += \

@@ -162,7 +162,6 @@ static void save_facts(struct posting *posting, const struct facts *facts, bool 
 		json_object_foreach(needed, name, value)
 			json_object_del(posting->spare_files, name);
 		json_decref(needed);
-		store_put(posting->store, TABLE_CHECKPOINTS, facts->exponent, "", 0);
 	} else if (states_changed) {
 		store_delete(posting->store, TABLE_CHECKPOINTS, facts->exponent);
 	}

@@ -80,6 +80,8 @@ void facts_save(struct store *store, const struct facts *facts)
 	}
 	store_put(store, facts_table(facts->exponent), facts->exponent, out.items, out.count);
 	vector_free(&out);
+	if (facts->states)
+		store_put(store, TABLE_CHECKPOINTS, facts->exponent, "", 0);
 }
 
 struct reader {

@@ -72,7 +72,7 @@ static int build_copy(const char *dir, const char *scratch, bool present, struct
 	return rc;
 }
 
-int store_rebuild(const char *dir, struct store_census *census)
+int store_rebuild(const char *dir, bool keeps_old, struct store_census *census)
 {
 	char *scratch = xasprintf("%s/" STORE_DATA_FILE ".salvage", dir),
 	     *fresh = xasprintf("%s/" STORE_DATA_FILE, scratch);
@@ -85,7 +85,7 @@ int store_rebuild(const char *dir, struct store_census *census)
 	/* Root may be mending the service's store. */
 	if (rc == 0 && geteuid() == 0 && (stat(dir, &owner) < 0 || chown(fresh, owner.st_uid, owner.st_gid) < 0))
 		rc = fail_errno("cannot set the owner of %s", fresh);
-	if (rc == 0 && ((present && link(path, kept) < 0) || rename(fresh, path) < 0))
+	if (rc == 0 && ((present && keeps_old && link(path, kept) < 0) || rename(fresh, path) < 0))
 		rc = fail_errno("cannot replace %s", path);
 	if (rc == 0)
 		rc = directory_sync(dir);
@@ -112,7 +112,7 @@ int store_salvage(const char *dir, struct store_census *ret)
 	else if (lock >= 0 && rc == STORE_SOUND)
 		rc = store_walk(dir, ignore_record, NULL, ret);
 	else if (lock >= 0 && (rc == STORE_HAS_BAD_RECORDS || rc == -EBADMSG))
-		rc = store_rebuild(dir, ret) ?: 1;
+		rc = store_rebuild(dir, true, ret) ?: 1;
 	if (lock >= 0)
 		store_unlock(lock);
 	return rc < 0 ? fail_within(rc, "state directory %s", dir) : rc;

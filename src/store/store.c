@@ -115,12 +115,15 @@ int store_commit(struct store *store)
 }
 
 /* Nothing is ever written into a damaged file: even deleting a bad record can spoil its page. */
-static int mend(const char *dir)
+static int mend(const char *dir, bool has_bad_records)
 {
 	struct store_census census = { 0 };
-	const int rc = store_rebuild(dir, &census);
+	const int rc = store_rebuild(dir, has_bad_records, &census);
 
-	if (rc == 0)
+	if (rc == 0 && !has_bad_records)
+		log_warning("the last run crashed, so the store is rebuilt; all its %zu records are sound",
+			    census.sound);
+	else if (rc == 0)
 		log_error("the store was damaged, and is rebuilt from its %zu sound records; %zu are set aside "
 			  "in " STORE_DATA_FILE ".damaged-*, and stored jobs redo what is missing",
 			  census.sound, census.damaged);
@@ -134,7 +137,7 @@ static int open_locked(struct store *store)
 	int rc = condition;
 
 	if (condition == STORE_HAS_BAD_RECORDS || (condition == STORE_SOUND && mark == LOCK_CRASHED))
-		rc = mend(store->dir);
+		rc = mend(store->dir, condition == STORE_HAS_BAD_RECORDS);
 	if (rc >= 0)
 		rc = open_environment(store, condition == STORE_NEW);
 	if (rc == 0 && condition == STORE_NEW)

@@ -6,8 +6,10 @@
 #include "arith/perfect.h"
 #include "common/json.h"
 #include "view/page_parts.h"
+#include "view/result_text.h"
+#include "view/status_text.h"
 
-enum { JOBS_SHOWN = 200, DIGITS_SHOWN = 80 };
+enum { JOBS_SHOWN = 200 };
 
 static const char style[] =
 	":root{color-scheme:light dark;--ink:#1c2330;--dim:#5b6575;--line:#d9dee6;--paper:#fff;--tint:#f2f4f8;"
@@ -106,7 +108,7 @@ static void print_job(FILE *out, const json_t *job)
 	}
 	fputs("<td>", out);
 	html_print_text(out, json_text_at(job, "state"));
-	fprintf(out, "<td>%.1f%%", 100 * json_real_at(job, "fraction"));
+	fprintf(out, "<td>%.1f%%", percent_done(job));
 	if (json_object_get(job, "eta_seconds"))
 		fprintf(out, "<br>%s left", text_duration(json_real_at(job, "eta_seconds")).text);
 	fputc('\n', out);
@@ -142,7 +144,7 @@ static void print_perfect_numbers(FILE *out, const json_t *primes)
 		const uint64_t p = json_integer_value(prime), digits = perfect_number_digits(p);
 
 		fprintf(out, "<tr><td>%s<td>%s<td class=wide>", html_count(p).text, html_count(digits).text);
-		if (digits <= DIGITS_SHOWN)
+		if (digits <= PERFECT_DIGITS_SHOWN)
 			perfect_number_print(out, p);
 		else
 			fprintf(out, "2<sup>%" PRIu64 "</sup> (2<sup>%" PRIu64 "</sup> &minus; 1)", p - 1, p);

@@ -5,15 +5,14 @@
 #include "arith/perfect.h"
 #include "common/json.h"
 
-enum { PERFECT_DIGITS_SHOWN = 80 };
-
-static void print_list(FILE *out, const json_t *list)
+static void print_list(FILE *out, const json_t *line, const char *key)
 {
 	const json_t *item;
 	size_t index;
 
-	json_array_foreach(list, index, item)
-		fprintf(out, "%s%s", index > 0 ? ", " : "", json_string_value(item));
+	json_array_foreach(json_object_get(line, key), index, item)
+		fprintf(out, "%s%s%s", index > 0 ? ", " : "", json_string_value(item),
+			json_array_has(json_object_get(line, "composite-factors"), item) ? " (composite)" : "");
 }
 
 static void print_factors(FILE *out, const json_t *line)
@@ -24,7 +23,7 @@ static void print_factors(FILE *out, const json_t *line)
 	      : json_array_size(factors) == 1 ? " has the factor "
 					      : " has the factors ",
 	      out);
-	print_list(out, factors);
+	print_list(out, line, "factors");
 }
 
 static void print_trial(FILE *out, const json_t *line)
@@ -47,7 +46,7 @@ static void print_pm1(FILE *out, const json_t *line)
 		fprintf(out, ", B2 = %" PRIu64, json_count_at(line, "b2"));
 	if (json_object_get(line, "known-factors")) {
 		fputs(", apart from the known ", out);
-		print_list(out, json_object_get(line, "known-factors"));
+		print_list(out, line, "known-factors");
 	}
 }
 
@@ -77,7 +76,7 @@ static void print_test(FILE *out, const json_t *line)
 	}
 	if (json_object_get(line, "known-factors")) {
 		fputs(" without ", out);
-		print_list(out, json_object_get(line, "known-factors"));
+		print_list(out, line, "known-factors");
 	}
 	if (passed && is_ll && inherited == 0) {
 		fputs(" is prime", out);

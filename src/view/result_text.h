@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+enum { PERFECT_DIGITS_SHOWN = 80 }; /* A longer perfect number is given as a formula. */
+
 /* One line without its newline; the caller frees it. */
 char *result_text(const json_t *line);
 

@@ -17,8 +17,7 @@ static void print_bar(FILE *out, double fraction, unsigned width)
 	fputs("] ", out);
 }
 
-/* Rounds down, so that 100% means done. */
-static double percent_of(const json_t *object)
+double percent_done(const json_t *object)
 {
 	return floor(json_real_at(object, "fraction") * 1000) / 10;
 }
@@ -27,7 +26,7 @@ static void print_progress(FILE *out, const json_t *device, double rate, unsigne
 {
 	if (bar_width > 0)
 		print_bar(out, json_real_at(device, "fraction"), bar_width);
-	fprintf(out, "%.1f%%", percent_of(device));
+	fprintf(out, "%.1f%%", percent_done(device));
 	if (rate > 0)
 		fprintf(out, ", %.*f %s", rate < 100 ? 2 : 0, rate, json_text_at(device, "rate_unit"));
 	if (json_object_get(device, "eta_seconds"))
@@ -89,7 +88,7 @@ char *status_summary(const json_t *status, unsigned bar_width)
 			fprintf(out, " and %u more", others);
 	}
 	fclose(out);
-	return text;
+	return text_defuse(text);
 }
 
 static void print_notes(FILE *out, const json_t *object)
@@ -98,7 +97,7 @@ static void print_notes(FILE *out, const json_t *object)
 	size_t index;
 
 	json_array_foreach(json_object_get(object, "notes"), index, note)
-		fprintf(out, "note: %s\n", json_string_value(note));
+		text_print_line(out, "note: %s", json_string_value(note));
 }
 
 static void print_device_status(FILE *out, const json_t *device)
@@ -107,16 +106,17 @@ static void print_device_status(FILE *out, const json_t *device)
 		fprintf(out, "device %" PRIu64 ", ", json_count_at(device, "index"));
 	fprintf(out, "%s: %s\n", json_text_at(device, "name"), json_text_at(device, "state"));
 	if (json_object_get(device, "job")) {
-		fprintf(out, "  job %" PRIu64 ", %s: ", json_count_at(device, "job_id"),
-			text_abbreviate(json_text_at(device, "job")).text);
+		struct short_text job = text_abbreviate(json_text_at(device, "job"));
+
+		fprintf(out, "  job %" PRIu64 ", %s: ", json_count_at(device, "job_id"), text_defuse(job.text));
 		print_stage(out, device);
 		fputs("\n  ", out);
 		print_progress(out, device, json_real_at(device, "rate"), BAR_WIDTH);
 		fputc('\n', out);
 	}
 	if (json_count_at(device, "errors") > 0)
-		fprintf(out, "  errors: %" PRIu64 "; the last: %s\n", json_count_at(device, "errors"),
-			json_text_at(device, "last_error"));
+		text_print_line(out, "  errors: %" PRIu64 "; the last: %s", json_count_at(device, "errors"),
+				json_text_at(device, "last_error"));
 }
 
 void status_print(FILE *out, const json_t *status)
@@ -142,12 +142,13 @@ void job_print_heading(FILE *out)
 
 void job_print(FILE *out, const json_t *job)
 {
-	fprintf(out, "%6" PRIu64 "  %-8s %5.1f%%  %-12s %-7s %s\n", json_count_at(job, "id"),
-		json_text_at(job, "state"), percent_of(job),
-		json_object_get(job, "eta_seconds") ? text_duration(json_real_at(job, "eta_seconds")).text : "-",
-		json_text_at(job, "origin"), json_text_at(job, "job"));
+	text_print_line(out, "%6" PRIu64 "  %-8s %5.1f%%  %-12s %-7s %s", json_count_at(job, "id"),
+			json_text_at(job, "state"), percent_done(job),
+			json_object_get(job, "eta_seconds") ? text_duration(json_real_at(job, "eta_seconds")).text
+							    : "-",
+			json_text_at(job, "origin"), json_text_at(job, "job"));
 	if (json_object_get(job, "reason"))
-		fprintf(out, "%8s%s\n", "", json_text_at(job, "reason"));
+		text_print_line(out, "%8s%s", "", json_text_at(job, "reason"));
 }
 
 void inventory_print(FILE *out, const json_t *inventory)
@@ -187,11 +188,11 @@ void plan_print(FILE *out, const json_t *plan)
 
 	if (json_object_get(plan, "exponent"))
 		fprintf(out, "M%" PRIu64 ": ", json_count_at(plan, "exponent"));
-	fprintf(out, "'%s' ", json_text_at(plan, "job"));
 	if (json_array_size(steps) == 0)
-		fputs("has nothing left to do\n", out);
+		text_print_line(out, "'%s' has nothing left to do", json_text_at(plan, "job"));
 	else
-		fprintf(out, "would take these steps on %s\n", json_text_at(plan, "device"));
+		text_print_line(out, "'%s' would take these steps on %s", json_text_at(plan, "job"),
+				json_text_at(plan, "device"));
 	json_array_foreach(steps, index, step)
 		print_step(out, step);
 }
@@ -210,8 +211,11 @@ void exponent_print(FILE *out, const json_t *reply)
 		json_t *line = json_deep_copy(item);
 
 		json_object_set(line, "exponent", json_object_get(reply, "exponent"));
-		fprintf(out, "  according to %s: ", json_text_at(item, "origin"));
-		result_print(out, line, false);
+
+		char *text = result_text(line);
+
+		text_print_line(out, "  according to %s: %s", json_text_at(item, "origin"), text);
+		free(text);
 		json_decref(line);
 	}
 	if (json_array_size(json_object_get(json_object_get(reply, "plan"), "steps")) > 0) {

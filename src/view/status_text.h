@@ -7,6 +7,9 @@
  * The caller frees it. */
 char *status_summary(const json_t *status, unsigned bar_width);
 
+/* Of a job or a device, to a tenth. It rounds down, so that 100% means done. */
+double percent_done(const json_t *object);
+
 void status_print(FILE *out, const json_t *status);
 
 void job_print_heading(FILE *out);

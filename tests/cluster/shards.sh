@@ -136,6 +136,16 @@ line 4" "$(findings refused results.txt | sort | sed 's/^line 4.*/line 4/')"
 		perfectctl import results.txt
 	assert_eq '"disputed"' "$(perfectctl --json show 10007 | jq .verdict)"
 	assert_eq 2 "$(perfectctl add --wait ll 10007 | grep -c 2CC5456D685892E3)"
+	assert_eq '"composite"' "$(perfectctl --json show 10007 | jq .verdict)"
+}
+
+each_range_keeps_its_back_end() {
+	perfectd --state-dir theirs --backend gmp run factor 140000041 bits=40..41
+	perfectd --state-dir theirs --backend integer run factor 140000041 bits=41..42
+	serve
+	perfectctl import theirs
+	assert_eq '"gmp"' "$(perfectctl --json add --wait factor 140000041 bits=40..41 | jq .backend)"
+	assert_eq '"integer"' "$(perfectctl --json add --wait factor 140000041 bits=41..42 | jq .backend)"
 }
 
 the_daemon_checks_what_a_client_sends() {
@@ -148,7 +158,7 @@ the_daemon_checks_what_a_client_sends() {
 	assert_in "the factor 240169 lies in a range that was held to be clear" "$(send '"covered":[["1","100"]]')"
 }
 
-run_cases tests_are_shared_by_cost a_sweep_merges_to_the_whole one_exponent_is_shared_by_k \
+run_cases each_range_keeps_its_back_end tests_are_shared_by_cost a_sweep_merges_to_the_whole one_exponent_is_shared_by_k \
 	a_file_of_work_lines_is_dealt_out a_vast_range_is_cut_without_a_walk \
 	each_shard_has_a_store_and_a_bad_one_is_refused gaps_are_named_as_jobs_that_fill_them \
 	stores_that_are_damaged_or_in_use_are_refused results_of_others_guide_but_are_never_ours \

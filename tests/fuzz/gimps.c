@@ -1,8 +1,8 @@
 /* The input as a work file, as a checkpoint of PRPLL, and as a result line. */
 #include "cluster/foreign.h"
 #include "fuzz/fuzz.h"
-#include "gimps/prpll_file.h"
 #include "gimps/work_file.h"
+#include "primality/prpll_file.h"
 
 enum { EXPONENT = 29 };
 

@@ -85,6 +85,7 @@ a_job_that_cannot_start_is_parked_and_the_queue_goes_on() {
 
 events_reach_the_command_and_sweeps_stay_out_of_the_log() {
 	echo "on_event = [ \"tee\", \"-a\", \"events; \$(not a shell)\" ]; metrics_file = \"metrics\";" >perfectd.conf
+	umask 027
 	start_daemon
 	local found events="events; \$(not a shell)"
 	found=$(perfectctl --json add --wait --found factor 1000..9000 bits=20 | jq -s 'map(.factors | length) | add')
@@ -93,6 +94,33 @@ events_reach_the_command_and_sweeps_stay_out_of_the_log() {
 	assert_eq "$found" "$(jq -s 'map(select(.event == "factor")) | length' "$events")"
 	assert_eq 0 "$(grep -c 'has the factor' daemon.log)"
 	assert_in "perfectd_state" "$(cat metrics)"
+	assert_eq 644 "$(stat -c %a metrics)"
+	stop_daemon
+	rm metrics
+	perfectd --config perfectd.conf run ll 31
+	[ ! -e metrics ] || fail "a run wrote the daemon's metrics"
+}
+
+text_of_users_cannot_steer_the_terminal() {
+	start_daemon
+	echo '{"exponent":521,"worktype":"LL","status":"P","program":{"name":"x\u001b[2J\u009b\nM11: prime"}}' >results.txt
+	perfectctl import results.txt
+	assert_in "according to x?[2J?? M11: prime: M521" "$(perfectctl show 521)"
+	printf '%s\n' 'queue = [ "\x1b[31mred" ];' >perfectd.conf
+	assert_exit 1 "?[31mred" sh -c 'perfectctl reload || exit 1'
+	assert_in "?[31mred" "$(perfectctl status)"
+}
+
+a_crash_with_a_sound_store_leaves_no_copy_of_it() {
+	start_daemon
+	perfectctl add --wait ll 521
+	ulimit -c 0
+	kill -SEGV "$daemon"
+	wait "$daemon" || true
+	start_daemon
+	assert_in "M521: prime" "$(perfectctl show 521)"
+	assert_eq state/data.mdb "$(echo state/data.mdb*)"
+	eventually grep "the store is rebuilt" daemon.log
 }
 
 sigterm_ends_every_phase_cleanly() {
@@ -152,4 +180,5 @@ run_cases the_queue_follows_the_config results_are_shown_for_people_and_programs
 	a_pause_frees_the_device_and_outlasts_a_restart an_urgent_job_preempts \
 	a_job_that_cannot_start_is_parked_and_the_queue_goes_on events_reach_the_command_and_sweeps_stay_out_of_the_log \
 	clients_are_served_while_settled_exponents_are_passed every_job_of_a_long_file_gives_its_result \
+	text_of_users_cannot_steer_the_terminal a_crash_with_a_sound_store_leaves_no_copy_of_it \
 	sigterm_ends_every_phase_cleanly a_second_daemon_is_refused systemd_is_told_each_state

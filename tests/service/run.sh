@@ -141,9 +141,31 @@ a_terminal_gets_a_bar_and_a_signal_saves() {
 	jobs_are 'length == 0' >/dev/null || fail "the daemon took over the run's job"
 }
 
+the_least_ranges_end() {
+	assert_eq 2 "$(perfectd --backend gmp run --json ll 0..2 | jq .exponent)"
+	assert_eq "" "$(perfectd --backend gmp run --json search 0..1)"
+}
+
+a_search_repeats_the_p_minus_1_that_settled_it() {
+	local run=(perfectd --backend gmp --state-dir state run --json)
+	"${run[@]}" pm1 216127 b1=7 b2=200
+	assert_eq '["P-1",["133566487"],200]' "$("${run[@]}" search 216127 again | jq -c '[.worktype, .factors, .b2]')"
+}
+
+known_factors_are_reported_in_one_spelling() {
+	assert_eq '["240169"]' "$(perfectd run --json 'PRP=1,2,10007,-1,"0240169,240169"' | jq -c '."known-factors"')"
+}
+
+a_dry_run_makes_no_store() {
+	mkdir state
+	perfectd --state-dir state run --dry-run search 10007
+	assert_eq "" "$(find state -name 'data.mdb*')"
+}
+
 run_cases every_back_end_finds_what_pari_finds search_settles_every_exponent a_wider_job_does_only_what_is_missing \
 	a_line_names_the_back_end_of_its_own_range many_short_jobs_reach_the_device \
 	an_interrupted_double_check_is_not_repeated signals_are_obeyed_as_a_shell_expects files_of_others_are_left_alone \
 	a_file_of_jobs_runs_in_order bad_input_gives_the_documented_status \
 	without_opencl_the_host_works_or_the_cause_is_named a_platform_without_devices_is_skipped \
-	an_unwritable_cache_is_no_obstacle a_terminal_gets_a_bar_and_a_signal_saves
+	the_least_ranges_end a_search_repeats_the_p_minus_1_that_settled_it known_factors_are_reported_in_one_spelling \
+	a_dry_run_makes_no_store an_unwritable_cache_is_no_obstacle a_terminal_gets_a_bar_and_a_signal_saves

@@ -67,6 +67,15 @@ for signal in KILL STOP; do
 done
 journal_has "Watchdog timeout" -u perfectd >/dev/null
 
+echo "A backup is restored as the manual says."
+perfectctl add --wait ll 607 >/dev/null
+perfectctl backup /var/tmp/copy >/dev/null
+systemctl stop perfectd
+rm -r /var/lib/private/perfectd
+mv /var/tmp/copy /var/lib/private/perfectd
+systemctl start perfectd
+assert_in "M607: prime" "$(perfectctl show 607)"
+
 echo "It stops cleanly, and leaves no worker."
 systemctl restart perfectd
 systemctl stop perfectd

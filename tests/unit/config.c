@@ -55,6 +55,9 @@ static const struct {
 	const char *text, *cause;
 } refusals[] = {
 	{ "\nqueue = [ 99999999999999999999L ];", ":2: '99999999999999999999L' is too large" },
+	{ "queue = [\n\"ll 127\",\n\"ll 128\", # a\n# b\n];", ":3: " },
+	{ "queue = [ \"ll 128\"\n, \"ll 127\"\n];", ":1: " },
+	{ "queue = [ \"pm1 1009 b1=3G\" ];", "2000000000" },
 	{ "queue = [ 0x10000003D ];", "not a decimal number" },
 	{ "queue = [ 140M ];", "put a job in quotes" },
 	{ "queue = [ 013 ];", "octal" },

@@ -1,4 +1,7 @@
 /* Files of exponents and of jobs, as people and spreadsheets save them. */
+#include <fcntl.h>
+
+#include "common/file.h"
 #include "job/exponent_file.h"
 #include "job/job_list.h"
 #include "support/fixture.h"
@@ -47,6 +50,8 @@ static const struct sample exponent_files[] = {
 	SAMPLE("127\noops\n", "line 2"),
 	SAMPLE("M12x7\n127\n", "line 1"),
 	SAMPLE("exponent,bits\n127,70\n,71\n", "line 3"),
+	SAMPLE("Exponents, first batch\n31, 61, 89\n", "line 2: it has more cells"),
+	SAMPLE("exponent,note\n11,213,a prime\n", "line 2: it has more cells"),
 	SAMPLE("number,bits\n127,71\n", "line 2"),
 	SAMPLE("only a title\n", "no exponent"),
 	SAMPLE("PK\3\4\0\0", "not plain text"),
@@ -81,6 +86,7 @@ static const struct sample job_files[] = {
 	SAMPLE("facter 127\n", "line 1: unknown word 'facter'"),
 	SAMPLE("ll 127\n\nand so on\n", "line 3"),
 	SAMPLE("ll 127\nll 128\n", "line 2: the exponent 128 is not prime"),
+	SAMPLE("ll 127\n[61, 89]\n", "line 2"),
 	SAMPLE("# nothing\n", "no job"),
 };
 
@@ -102,6 +108,37 @@ START_TEST(job_files_give_the_clean_jobs)
 }
 END_TEST
 
+static const char *line_to_append;
+
+/* Takes the place of the C library's: someone appends to the file while the call waits for the disk. */
+int rename(const char *old, const char *new)
+{
+	FILE *file = line_to_append ? fopen(new, "ae") : NULL;
+
+	if (file) {
+		fputs(line_to_append, file);
+		fclose(file);
+	}
+	line_to_append = NULL;
+	return renameat(AT_FDCWD, old, AT_FDCWD, new);
+}
+
+START_TEST(a_line_that_is_added_during_a_rewrite_is_kept)
+{
+	const char *path = test_file("done\n", strlen("done\n"));
+	struct stat version;
+	size_t size;
+	char *text;
+
+	ck_assert_int_eq(stat(path, &version), 0);
+	line_to_append = "new\n";
+	ck_assert_int_eq(file_replace_version(path, &version, NULL, 0), -EAGAIN);
+	ck_ok(file_read(path, 100, &text, &size));
+	ck_assert_str_eq(text, "done\nnew\n");
+	free(text);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("input");
@@ -109,6 +146,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(cases, exponent_files_give_the_clean_list, 0, ARRAY_LENGTH(exponent_files));
 	tcase_add_loop_test(cases, job_files_give_the_clean_jobs, 0, ARRAY_LENGTH(job_files));
+	tcase_add_test(cases, a_line_that_is_added_during_a_rewrite_is_kept);
 	suite_add_tcase(suite, cases);
 	return suite;
 }

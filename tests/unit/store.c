@@ -189,7 +189,6 @@ START_TEST(a_cut_file_is_named_and_salvaged)
 }
 END_TEST
 
-/* fill_store() writes no index, as if all of it had been lost. */
 START_TEST(a_rebuild_indexes_the_facts_that_hold_a_state)
 {
 	struct store_census census = { 0 };
@@ -197,7 +196,12 @@ START_TEST(a_rebuild_indexes_the_facts_that_hold_a_state)
 	struct store *store;
 
 	fill_store();
-	ck_ok(store_rebuild(test_directory(), &census));
+	ck_ok(store_open(test_directory(), &store));
+	for (uint64_t p = 1; p < RECORDS; p++)
+		store_delete(store, TABLE_CHECKPOINTS, p);
+	ck_ok(store_commit(store));
+	store_close(store);
+	ck_ok(store_rebuild(test_directory(), true, &census));
 	ck_ok(store_open(test_directory(), &store));
 	for (uint64_t p = 1; p < RECORDS; p++)
 		ck_assert_int_eq(store_get(store, TABLE_CHECKPOINTS, p, &record), p % 100 == 0);

@@ -1,6 +1,6 @@
 /* A residue is ceil(p / 32) little-endian words. Version 13 and the proof's files put its CRC-32 before it; the
  * versions before have that at the end of the header line. */
-#include "gimps/prpll_file.h"
+#include "primality/prpll_file.h"
 
 #include <endian.h>
 #include <inttypes.h>

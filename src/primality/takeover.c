@@ -1,4 +1,4 @@
-#include "gimps/takeover.h"
+#include "primality/takeover.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -6,9 +6,9 @@
 #include "common/directory_scan.h"
 #include "common/failure.h"
 #include "common/log.h"
-#include "gimps/prpll_file.h"
 #include "primality/jacobi.h"
 #include "primality/points.h"
+#include "primality/prpll_file.h"
 #include "primality/residue.h"
 
 #define TAKEOVER "takeover"
