@@ -325,34 +325,29 @@ int chain_advance(struct chain *chain)
 
 uint64_t chain_saved_position(const json_t *state)
 {
-	return json_count_at(json_object_get(state, COPY_LATEST), "iteration");
+	return copy_iteration(state, COPY_LATEST);
 }
 
 int chain_restore(struct chain *chain)
 {
-	for (size_t lane = 0; lane < chain->group->lanes; lane++) {
-		json_t *where;
-		const int rc = checkpoint_read(&chain->group->checkpoints[lane], COPY_LATEST, chain->lanes[lane].value,
-					       &where);
+	int rc = 0;
 
-		if (rc < 0)
-			return rc;
-		chain->lanes[lane].position = json_count_at(where, "iteration");
+	for (size_t lane = 0; lane < chain->group->lanes && rc == 0; lane++) {
+		struct chain_lane *good = &chain->lanes[lane];
+
+		good->position = 0;
+		rc = checkpoint_restore_iteration(&chain->group->checkpoints[lane], COPY_LATEST, &good->position,
+						  good->value);
 	}
-	return 0;
+	return rc;
 }
 
 int chain_save(struct chain *chain)
 {
 	int rc = 0;
 
-	for (size_t lane = 0; lane < chain->group->lanes && rc == 0; lane++) {
-		struct checkpoint *checkpoint = &chain->group->checkpoints[lane];
-		const struct chain_lane *good = &chain->lanes[lane];
-
-		if (good->position != chain_saved_position(checkpoint->state))
-			rc = checkpoint_write(checkpoint, COPY_LATEST,
-					      json_pack("{s:I}", "iteration", (json_int_t)good->position), good->value);
-	}
+	for (size_t lane = 0; lane < chain->group->lanes && rc == 0; lane++)
+		rc = checkpoint_save_iteration(&chain->group->checkpoints[lane], COPY_LATEST,
+					       chain->lanes[lane].position, chain->lanes[lane].value);
 	return rc;
 }

@@ -126,6 +126,28 @@ int checkpoint_write(struct checkpoint *checkpoint, const char *copy, json_t *wh
 	return rc;
 }
 
+uint64_t copy_iteration(const json_t *state, const char *copy)
+{
+	return json_count_at(json_object_get(state, copy), "iteration");
+}
+
+int checkpoint_save_iteration(struct checkpoint *checkpoint, const char *copy, uint64_t iteration, const mpz_t value)
+{
+	if (iteration == copy_iteration(checkpoint->state, copy))
+		return 0;
+	return checkpoint_write(checkpoint, copy, json_pack("{s:I}", "iteration", (json_int_t)iteration), value);
+}
+
+int checkpoint_restore_iteration(struct checkpoint *checkpoint, const char *copy, uint64_t *iteration, mpz_t value)
+{
+	json_t *where;
+	const int rc = checkpoint_read(checkpoint, copy, value, &where);
+
+	if (rc == 0 && where)
+		*iteration = json_count_at(where, "iteration");
+	return rc;
+}
+
 void checkpoint_forget(struct checkpoint *checkpoint)
 {
 	json_object_del(checkpoint->state, COPY_LATEST);

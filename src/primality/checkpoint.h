@@ -40,6 +40,13 @@ int checkpoint_read(struct checkpoint *checkpoint, const char *copy, mpz_t value
 /* Writes a copy; the latest becomes the previous. Takes the reference to where. */
 int checkpoint_write(struct checkpoint *checkpoint, const char *copy, json_t *where, const mpz_t value);
 
+/* For copies that stand at an iteration: which one, or 0 without such a copy. */
+uint64_t copy_iteration(const json_t *state, const char *copy);
+/* Writes such a copy, unless it is there. */
+int checkpoint_save_iteration(struct checkpoint *checkpoint, const char *copy, uint64_t iteration, const mpz_t value);
+/* Reads one, and leaves both results alone if there is none. */
+int checkpoint_restore_iteration(struct checkpoint *checkpoint, const char *copy, uint64_t *iteration, mpz_t value);
+
 /* Drops the latest and the previous copy. */
 void checkpoint_forget(struct checkpoint *checkpoint);
 

@@ -61,14 +61,9 @@ static uint64_t last_on_device(const struct task_item *item)
 	return MAX(last_iteration(item), 1) - 1;
 }
 
-static uint64_t saved_iteration(const json_t *state, const char *copy)
-{
-	return json_count_at(json_object_get(state, copy), "iteration");
-}
-
 double ll_squarings_left(const struct task_item *item)
 {
-	return last_iteration(item) - saved_iteration(item->state, COPY_LATEST);
+	return last_iteration(item) - copy_iteration(item->state, COPY_LATEST);
 }
 
 static void copy_term(struct term *to, const struct term *from)
@@ -293,33 +288,18 @@ static int ll_advance(struct group *group)
 	return rc;
 }
 
-static int save_term(struct checkpoint *checkpoint, const char *copy, const struct term *term)
-{
-	if (term->iteration == saved_iteration(checkpoint->state, copy))
-		return 0;
-	return checkpoint_write(checkpoint, copy, json_pack("{s:I}", "iteration", (json_int_t)term->iteration),
-				term->value);
-}
-
 static int ll_save(struct group *group)
 {
 	const struct ll *ll = group->run;
 	int rc = 0;
 
-	for (size_t lane = 0; lane < group->lanes && rc == 0; lane++)
-		rc = save_term(&group->checkpoints[lane], COPY_ANCHOR, &ll->lanes[lane].passed)
-			     ?: save_term(&group->checkpoints[lane], COPY_LATEST, &ll->lanes[lane].latest);
-	return rc;
-}
+	for (size_t lane = 0; lane < group->lanes && rc == 0; lane++) {
+		struct checkpoint *checkpoint = &group->checkpoints[lane];
+		const struct term *passed = &ll->lanes[lane].passed, *latest = &ll->lanes[lane].latest;
 
-/* Leaves the term alone if there is no such copy. */
-static int restore_term(struct checkpoint *checkpoint, const char *copy, struct term *term)
-{
-	json_t *where;
-	const int rc = checkpoint_read(checkpoint, copy, term->value, &where);
-
-	if (rc == 0 && where)
-		term->iteration = json_count_at(where, "iteration");
+		rc = checkpoint_save_iteration(checkpoint, COPY_ANCHOR, passed->iteration, passed->value)
+			     ?: checkpoint_save_iteration(checkpoint, COPY_LATEST, latest->iteration, latest->value);
+	}
 	return rc;
 }
 
@@ -338,10 +318,11 @@ static int restore_lane(struct ll_lane *lane, struct checkpoint *checkpoint, con
 	/* The test is for odd p. Starting from 0 says that M2 is prime. */
 	mpz_set_ui(lane->passed.value, p == 2 ? 0 : 4);
 
-	const int rc = restore_term(checkpoint, COPY_ANCHOR, &lane->passed);
+	const int rc =
+		checkpoint_restore_iteration(checkpoint, COPY_ANCHOR, &lane->passed.iteration, lane->passed.value);
 
 	copy_term(&lane->latest, &lane->passed);
-	return rc ?: restore_term(checkpoint, COPY_LATEST, &lane->latest);
+	return rc ?: checkpoint_restore_iteration(checkpoint, COPY_LATEST, &lane->latest.iteration, lane->latest.value);
 }
 
 static int ll_open(struct group *group)

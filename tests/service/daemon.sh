@@ -103,7 +103,7 @@ events_reach_the_command_and_sweeps_stay_out_of_the_log() {
 
 text_of_users_cannot_steer_the_terminal() {
 	start_daemon
-	echo '{"exponent":521,"worktype":"LL","status":"P","program":{"name":"x\u001b[2J\u009b\nM11: prime"}}' >results.txt
+	printf '%s\n' '{"exponent":521,"worktype":"LL","status":"P","program":{"name":"x\u001b[2J\u009b\nM11: prime"}}' >results.txt
 	perfectctl import results.txt
 	assert_in "according to x?[2J?? M11: prime: M521" "$(perfectctl show 521)"
 	printf '%s\n' 'queue = [ "\x1b[31mred" ];' >perfectd.conf
