@@ -11,7 +11,7 @@ enum { PLATFORMS_MAX = 16, DEVICES_MAX = 64 };
 /* Queries from cl_nv_device_attribute_query that the Khronos headers lack. */
 enum { NV_PCI_BUS = 0x4008, NV_PCI_SLOT = 0x4009, NV_PCI_DOMAIN = 0x400a };
 
-#define QUERY(id, name, field) (clGetDeviceInfo(id, name, sizeof(field), &(field), NULL) == CL_SUCCESS)
+#define QUERY(id, name, field) (clGetDeviceInfo(id, name, sizeof(typeof(field)), &(field), NULL) == CL_SUCCESS)
 
 static void query_text(cl_device_id id, cl_device_info name, char *text, size_t size)
 {
