@@ -21,6 +21,7 @@ enum { FAILURES_BEFORE_WIPE = 2 };
 
 #define FIRST_BACK_OFF_SECONDS 0.1
 #define DISK_RETRY_SECONDS 1.0
+#define FIRST_ROOM_WAIT_SECONDS 1.0
 #define SET_ASIDE_SECONDS 900.0
 
 /* Takes over message. */
@@ -50,6 +51,9 @@ void blame_clear(struct slot *slot, struct queued_job *job)
 	slot->suspect_job = 0;
 	job->strikes = 0;
 	job->runs_alone = false;
+	job->crowded_out &= ~slot->bit;
+	if (!job->crowded_out)
+		job->room_wait = 0;
 	if (slot->scheduler->store_fault)
 		log_info("the state directory can be written again");
 	free(slot->scheduler->store_fault);
@@ -88,7 +92,7 @@ static void set_aside(struct slot *slot)
 	slot->resume_at = monotonic_seconds() + SET_ASIDE_SECONDS;
 	announce(slot, xasprintf("%s keeps failing and is set aside for %s", slot->name,
 				 text_duration(SET_ASIDE_SECONDS).text));
-	if (suspect && suspect->state == JOB_PARKED)
+	if (suspect && suspect->state == JOB_PARKED && !queued_job_left_config(suspect))
 		queue_retry(slot->scheduler->queue, suspect);
 }
 
@@ -104,6 +108,17 @@ static void blame_disk(struct slot *slot, struct queued_job *job)
 	scheduler->resume_at = monotonic_seconds() + DISK_RETRY_SECONDS;
 	if (job && !scheduler->patient && ++job->strikes >= STRIKES)
 		park(slot, job);
+}
+
+/* The job stays pending, since the memory may come free, and later ones that fit go ahead of it. */
+static void wait_for_room(struct slot *slot, struct queued_job *job)
+{
+	slot->errors++;
+	job->crowded_out |= slot->bit;
+	job->room_wait = CLAMP(2 * job->room_wait, FIRST_ROOM_WAIT_SECONDS, SET_ASIDE_SECONDS);
+	job->room_at = monotonic_seconds() + job->room_wait;
+	announce(slot, xasprintf("%s: %s; job %" PRIu64 " is tried there again in %s", slot->name, slot->last_error,
+				 job->id, text_duration(job->room_wait).text));
 }
 
 static void blame_job_or_device(struct slot *slot, struct queued_job *job)
@@ -151,13 +166,15 @@ void blame_failure(struct slot *slot, int error, const char *message)
 	slot->last_error = copy;
 	if (disk_is_full(-error)) {
 		blame_disk(slot, job);
-	} else if (is_refusal && is_shared) {
+	} else if ((is_refusal || error == ENOBUFS) && is_shared) {
 		party_break_up(task);
 		log_info("%s: %s; its jobs are tried one by one", slot->name, slot->last_error);
 	} else if (is_refusal && job) {
 		job->refused_by |= slot->bit;
 		if (!has_stand_in(slot, job))
 			park(slot, job);
+	} else if (error == ENOBUFS && job && slot->scheduler->patient) {
+		wait_for_room(slot, job);
 	} else if (error == ENOEXEC && slot->failures > FAILURES_BEFORE_WIPE && host_can_stand_in(slot)) {
 		announce(slot, xasprintf("%s cannot build kernels and is left out; without a device, GMP does the work",
 					 slot->name));
@@ -168,10 +185,10 @@ void blame_failure(struct slot *slot, int error, const char *message)
 			party_break_up(task);
 		if ((error == ECHILD || error == ENOEXEC) && slot->device && slot->failures == FAILURES_BEFORE_WIPE)
 			wipe_kernel_caches(slot->scheduler->cache_dir);
-		if (error == ENODEV && slot->scheduler->patient) /* The card may be gone. */
+		if (error == ENODEV && slot->scheduler->patient) { /* No job is to blame, and the card may be gone. */
 			roster_scan(slot->scheduler);
-		if ((error == ENODEV || error == ENOBUFS) && slot->scheduler->patient)
-			job = NULL; /* none is to blame */
+			job = NULL;
+		}
 		blame_job_or_device(slot, job);
 	}
 	slot_abandon(slot);

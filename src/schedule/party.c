@@ -91,7 +91,7 @@ void party_invite(struct assignment *lead, const struct invitation *invitation)
 		return;
 	while (party.members < MEMBERS_MAX && (job = TAILQ_NEXT(job, link)) && is_sociable(job) &&
 	       queued_job_priority(job) == queued_job_priority(lead->job) &&
-	       !(job->refused_by & invitation->worker_bit)) {
+	       queued_job_suits(job, invitation->worker_bit)) {
 		struct gathering found;
 
 		/* A failure shows again when the job's own turn comes. */

@@ -23,10 +23,12 @@ struct queued_job {
 	struct exponent_walk walk;
 	VECTOR(uint64_t) window; /* the exponents that the walk has given and that are not known to be settled */
 
-	unsigned strikes;    /* faults since it last made progress */
-	uint64_t refused_by; /* a bit for each worker that cannot do it */
-	bool in_party;       /* its work is under way with that of other jobs; see party.h */
-	bool runs_alone;     /* since a party with it failed, and until it makes progress */
+	unsigned strikes;     /* faults since it last made progress */
+	uint64_t refused_by;  /* a bit for each worker that cannot do it */
+	uint64_t crowded_out; /* the same for those whose memory was full: they pass it over until room_at */
+	double room_at, room_wait;
+	bool in_party;   /* its work is under way with that of other jobs; see party.h */
+	bool runs_alone; /* since a party with it failed, and until it makes progress */
 	unsigned references;
 	TAILQ_ENTRY(queued_job) link;
 };
@@ -78,6 +80,12 @@ void queue_save_cursor(struct queue *queue, const struct queued_job *job);
 /* The first parked job that a retry may revive, or NULL. */
 struct queued_job *queue_first_to_retry(const struct queue *queue);
 struct queued_job *queue_find(const struct queue *queue, uint64_t id);
+
+static inline bool queued_job_suits(const struct queued_job *job, uint64_t worker_bit)
+{
+	return !(job->refused_by & worker_bit) &&
+	       !(job->crowded_out & worker_bit && monotonic_seconds() < job->room_at);
+}
 
 /* Whether it is parked for that reason. Only its return to the config revives it. */
 bool queued_job_left_config(const struct queued_job *job);

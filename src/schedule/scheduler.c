@@ -119,7 +119,7 @@ static struct assignment *find_work(struct scheduler *scheduler, const struct sl
 	     job = next) {
 		next = TAILQ_NEXT(job, link);
 		seen += !job->in_party;
-		if (job->in_party || job->refused_by & slot->bit)
+		if (job->in_party || !queued_job_suits(job, slot->bit))
 			continue;
 		if (assignment_gather(scheduler->queue->facts, job, &scheduler->claims, &appetite, &found) < 0)
 			queue_park(scheduler->queue, job, failure_text());

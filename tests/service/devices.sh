@@ -85,14 +85,16 @@ a_device_that_does_not_open_parks_no_job() {
 }
 
 a_device_that_is_full_for_a_while_parks_no_job() {
+	local large="prp 10000019 iterations=10"
 	use_shim
 	echo full >fault
-	assert_exit 1 "memory was full" perfectd run "$endless_job"
+	assert_exit 1 "memory was full" perfectd --backend fp64 run "$large"
+	echo "backend = \"fp64\"; queue = [ \"$large\", \"prp 1279\" ];" >perfectd.conf
 	start_daemon
-	perfectctl add "$endless_job"
-	eventually status_is '.devices[0].errors > 5'
+	eventually jobs_are '.[] | select(.id == 2) | .state == "done"'
+	eventually status_is '.devices[0].errors > 1 and .jobs.parked == 0'
 	rm fault
-	eventually status_is '.devices[0].rate > 0 and .jobs.parked == 0'
+	eventually jobs_are 'all(.state == "done")'
 }
 
 a_device_that_skips_launches_covers_no_divisors() {

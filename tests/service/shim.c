@@ -1,7 +1,7 @@
 /* Loaded with LD_PRELOAD, makes OpenCL misbehave. The file that $SHIM_FAULT names says how, and can change at any time:
  *   fail, crash, hang   at the next launch; only on a device whose name holds the file's second word, if it has one
  *   skip                launches do nothing; only those of the kernel that the second word names
- *   full                no buffer can be made
+ *   full                no buffer above 3 MB can be made
  *   old                 every device has only OpenCL C 1.1
  *   capability          every device tells an NVIDIA compute capability
  *   busy                no device can be opened
@@ -105,7 +105,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host_ptr, cl_int *errcode_ret)
 {
-	if (!is_asked("full", ""))
+	if (size <= 3000000 || !is_asked("full", ""))
 		return REAL(clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 	*errcode_ret = CL_MEM_OBJECT_ALLOCATION_FAILURE;
 	return NULL;
