@@ -1,6 +1,5 @@
 #include "job/job_list.h"
 
-#include <ctype.h>
 #include <unistd.h>
 
 #include "arith/candidates.h"
@@ -100,7 +99,7 @@ static char *unwrap_cell(char *line)
 const char *job_line_text(char *line)
 {
 	const char *text = text_strip_comment(unwrap_cell(text_trim(line)));
-	const bool is_section = *text == '[' && !isdigit((unsigned char)text[1 + strspn(text + 1, " \"M")]);
+	const bool is_section = *text == '[' && text[strspn(text, "[]0123456789KMGT.,;_^-\" \t")]; /* not a list */
 
 	return is_section ? "" : text;
 }

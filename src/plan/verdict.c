@@ -57,15 +57,20 @@ bool outcomes_contradict(const json_t *left, const json_t *right)
 	return outcome_is_verdict(left) && outcome_is_verdict(right) && !agree_on(left, right, "status");
 }
 
-bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome)
+static bool has_twin(const json_t *runs, const json_t *outcome)
 {
 	const json_t *other;
 	size_t index;
 
-	json_array_foreach(facts->outcomes, index, other)
+	json_array_foreach(runs, index, other)
 		if (other != outcome && same_computation(outcome, other) && agree_on(outcome, other, "res64"))
 			return true;
 	return false;
+}
+
+bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome)
+{
+	return has_twin(facts->outcomes, outcome);
 }
 
 /* Runs of the other test overrule only a "composite", so that no count of them buries a prime. */
@@ -77,7 +82,7 @@ bool outcome_is_overruled(const struct facts *facts, const json_t *outcome)
 	json_array_foreach(facts->outcomes, index, other)
 		if (outcomes_contradict(outcome, other) && outcome_is_confirmed(facts, other) &&
 		    (same_computation(outcome, other) || outcome_has_status(other, "P")))
-			return !outcome_is_confirmed(facts, outcome);
+			return !has_twin(facts->outcomes, outcome) && !has_twin(facts->others, outcome);
 	return false;
 }
 

@@ -54,7 +54,7 @@ static void keep_record(enum table table, struct record record, void *userdata)
 		rebuild->rc = store_commit(rebuild->store);
 }
 
-static int build_copy(const char *dir, const char *scratch, bool present, struct store_census *census)
+static int build_copy(const char *dir, const char *scratch, bool present, bool is_damaged, struct store_census *census)
 {
 	struct rebuild rebuild = { 0 };
 	int rc = directory_remove(scratch);
@@ -64,7 +64,8 @@ static int build_copy(const char *dir, const char *scratch, bool present, struct
 	if (rc == 0 && present)
 		rc = store_walk(dir, keep_record, &rebuild, census);
 	if (rc == 0) {
-		replace_lost_job_counter(rebuild.store);
+		if (is_damaged)
+			replace_lost_job_counter(rebuild.store);
 		store_put_meta(rebuild.store, META_REWIND_JOBS, true);
 		rc = rebuild.rc < 0 ? rebuild.rc : store_commit(rebuild.store);
 	}
@@ -72,7 +73,7 @@ static int build_copy(const char *dir, const char *scratch, bool present, struct
 	return rc;
 }
 
-int store_rebuild(const char *dir, bool keeps_old, struct store_census *census)
+int store_rebuild(const char *dir, bool is_damaged, struct store_census *census)
 {
 	char *scratch = xasprintf("%s/" STORE_DATA_FILE ".salvage", dir),
 	     *fresh = xasprintf("%s/" STORE_DATA_FILE, scratch);
@@ -80,12 +81,12 @@ int store_rebuild(const char *dir, bool keeps_old, struct store_census *census)
 	     *kept = xasprintf("%s.damaged-%jd-%d", path, (intmax_t)time(NULL), getpid());
 	struct stat old, owner;
 	const bool present = stat(path, &old) == 0 && old.st_size > 0;
-	int rc = build_copy(dir, scratch, present, census);
+	int rc = build_copy(dir, scratch, present, is_damaged, census);
 
 	/* Root may be mending the service's store. */
 	if (rc == 0 && geteuid() == 0 && (stat(dir, &owner) < 0 || chown(fresh, owner.st_uid, owner.st_gid) < 0))
 		rc = fail_errno("cannot set the owner of %s", fresh);
-	if (rc == 0 && ((present && keeps_old && link(path, kept) < 0) || rename(fresh, path) < 0))
+	if (rc == 0 && ((present && is_damaged && link(path, kept) < 0) || rename(fresh, path) < 0))
 		rc = fail_errno("cannot replace %s", path);
 	if (rc == 0)
 		rc = directory_sync(dir);

@@ -137,6 +137,9 @@ line 4" "$(findings refused results.txt | sort | sed 's/^line 4.*/line 4/')"
 	assert_eq '"disputed"' "$(perfectctl --json show 10007 | jq .verdict)"
 	assert_eq 2 "$(perfectctl add --wait ll 10007 | grep -c 2CC5456D685892E3)"
 	assert_eq '"composite"' "$(perfectctl --json show 10007 | jq .verdict)"
+	printf '{"exponent":10007,"worktype":"LL","status":"P","program":{"name":"%s"}}\n' Prime95 Mlucas >results.txt
+	assert_exit 1 "" perfectctl import results.txt
+	assert_eq '"disputed"' "$(perfectctl --json show 10007 | jq .verdict)"
 }
 
 each_range_keeps_its_back_end() {

@@ -83,6 +83,7 @@ static const struct sample job_files[] = {
 	SAMPLE("ll 127\nFactor=N/A,10007,20,30\n"),
 	SAMPLE("\xef\xbb\xbf# mine\r\n[Worker #1]\r\n\tLL\tM127 \r\n\r\nFactor=N/A,10007,20,30 // urgent"),
 	SAMPLE("Jobs for 2027\nSearch list\nll 127,,\n\"Factor=N/A,10007,20,30\",,\n"),
+	SAMPLE("[4090 box]\nll 127\nFactor=N/A,10007,20,30\n"),
 	SAMPLE("facter 127\n", "line 1: unknown word 'facter'"),
 	SAMPLE("ll 127\n\nand so on\n", "line 3"),
 	SAMPLE("ll 127\nll 128\n", "line 2: the exponent 128 is not prime"),
