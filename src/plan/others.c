@@ -1,7 +1,5 @@
 #include "plan/others.h"
 
-#include "arith/candidates.h"
-#include "common/failure.h"
 #include "common/json.h"
 #include "plan/verdict.h"
 

@@ -73,14 +73,16 @@ bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome)
 	return has_twin(facts->outcomes, outcome);
 }
 
-/* Runs of the other test overrule only a "composite", so that no count of them buries a prime. */
+/* Runs of the other test overrule only a "composite", so that no count of them buries a prime. Two inherited
+ * runs may stem from one bad checkpoint. */
 bool outcome_is_overruled(const struct facts *facts, const json_t *outcome)
 {
 	const json_t *other;
 	size_t index;
 
 	json_array_foreach(facts->outcomes, index, other)
-		if (outcomes_contradict(outcome, other) && outcome_is_confirmed(facts, other) &&
+		if (outcomes_contradict(outcome, other) && !outcome_is_inherited(other) &&
+		    outcome_is_confirmed(facts, other) &&
 		    (same_computation(outcome, other) || outcome_has_status(other, "P")))
 			return !has_twin(facts->outcomes, outcome) && !has_twin(facts->others, outcome);
 	return false;

@@ -20,7 +20,7 @@ bool outcomes_contradict(const json_t *left, const json_t *right);
 bool outcome_is_disputed(const struct facts *facts, const json_t *outcome);
 /* Whether another run of its kind has the same residue. */
 bool outcome_is_confirmed(const struct facts *facts, const json_t *outcome);
-/* Whether it stands alone against two of our runs that agree. */
+/* Whether it stands alone against two of our runs that agree, one of them wholly ours. */
 bool outcome_is_overruled(const struct facts *facts, const json_t *outcome);
 /* Whether it is disputed by anything that is not overruled. */
 bool outcome_is_in_doubt(const struct facts *facts, const json_t *outcome);

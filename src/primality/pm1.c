@@ -292,8 +292,6 @@ static int pm1_open(struct group *group)
 	mpz_inits(pm1->x, pm1->exponent, NULL);
 	pm1->wanted = pm1_bounds_in(group->items->options);
 	pm1->first_gcd_wanted = json_is_true(json_object_get(group->items->options, "stop"));
-	if (pm1->wanted.b1 > PM1_B1_MAX)
-		return fail(-ENOTSUP, "B1 can be at most %" PRIu64, PM1_B1_MAX);
 	if (pm1_state_is_kept(state))
 		json_object_set_new(state, "finished", json_false());
 	json_object_set_new(state, "b1", json_integer(MAX(pm1->wanted.b1, reached.b1)));

@@ -1,7 +1,7 @@
 /* pm1.h - Pollard's P-1: finds each prime factor 2kp + 1 whose k divides lcm(1, ... B1) times a prime from B1 to B2.
  *
  * Options:
- *   "b1", "b2"        the bounds; without "b2", the first stage alone
+ *   "b1", "b2"        the bounds, B1 up to PM1_B1_MAX; without "b2", the first stage alone
  *   "known-factors"   decimal strings that divide Mp, and are left out
  *   "stop"            end with the first stage if that finds a factor
  *   "keep"            leave the state behind, so that larger bounds can go on from it

@@ -126,6 +126,7 @@ int machine_enlarge(struct machine *machine)
 
 	if (rc != -ENOTSUP && rc != -EDOM)
 		return rc;
+	close_engine(machine);
 	/* Words can get no shorter. Long before that, round-off has stopped being the cause of errors. */
 	if (machine->exponents[0] < GMP_STANDS_IN_BELOW_EXPONENT)
 		machine->backend = BACKEND_GMP;

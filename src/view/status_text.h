@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 /* What is running, on one line: job, progress, rate and time left. With bar_width > 0 it begins with a progress bar.
- * The caller frees it. */
+ * It has no control character, and so can be a variable of sd_notify. The caller frees it. */
 char *status_summary(const json_t *status, unsigned bar_width);
 
 /* Of a job or a device, to a tenth. It rounds down, so that 100% means done. */

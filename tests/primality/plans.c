@@ -171,6 +171,20 @@ START_TEST(a_double_check_that_differs_is_run_once_more)
 }
 END_TEST
 
+START_TEST(inherited_runs_alone_do_not_overrule_a_prime)
+{
+	struct facts facts = { 2203 };
+
+	run_job("ll 2203", &facts, "ll");
+	for (int run = 0; run < 2; run++)
+		facts_add_outcome(&facts, parse_json("{'worktype': 'LL', 'status': 'C', 'res64': '0123456789ABCDEF',"
+						     " 'inherited-iterations': 1000}"));
+	ck_assert_uint_eq(json_array_size(facts.outcomes), 3);
+	ck_assert_str_eq(summary_verdict(&facts), "disputed");
+	facts_clear(&facts);
+}
+END_TEST
+
 START_TEST(cofactors_follow_the_known_factors)
 {
 	struct facts facts = { 29 }, other = { 1063 };
@@ -338,6 +352,7 @@ Suite *test_suite(void)
 	tcase_add_test(jobs, a_known_factor_settles_a_search);
 	tcase_add_test(jobs, a_wrong_composite_does_not_bury_a_probable_prime);
 	tcase_add_test(jobs, a_double_check_that_differs_is_run_once_more);
+	tcase_add_test(jobs, inherited_runs_alone_do_not_overrule_a_prime);
 	tcase_add_test(jobs, cofactors_follow_the_known_factors);
 	tcase_add_test(jobs, pm1_is_answered_extended_and_repeated);
 	tcase_add_test(jobs, a_line_that_asks_for_pm1_gets_it_first);
