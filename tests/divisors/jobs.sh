@@ -3,7 +3,7 @@
 # shellcheck source=../service/lib.sh
 . "$(dirname "$0")/../service/lib.sh"
 
-pari() { gp -qf <<<"setrand($RANDOM + 1); $*"; }
+pari() { gp -qf <<<"setrand($seed + 1); $*"; }
 run() { perfectd run --json "$@" 2>>messages; }
 
 assert_same() {
@@ -31,7 +31,7 @@ orders_of_edges_and_random_numbers() {
 		"foreach([32, 64, 128], b, v = concat(v, [2^b + d | d <- [-41..41], d % 2 && 2^b + d < 2^128]));" \
 		"for (b = 2, 128, for (i = 1, if (b > 64, 2, 40), v = concat(v, [2 * random(2^(b - 1)) + 1, randomprime([3, 2^b])])));" \
 		'foreach(Set(v), n, print(n, " ", znorder(Mod(2, n))))' >expected
-	cut -d' ' -f1 expected | shuf >numbers
+	cut -d' ' -f1 expected | shuf --random-source <(pari 'for (i = 1, 10^5, printf("%c", 1 + random(127)))') >numbers
 	for device in "--backend gmp" "--backend integer"; do
 		# shellcheck disable=SC2086
 		run $device order @numbers again | orders >got

@@ -17,7 +17,7 @@ run_with_kills() {
 }
 
 unharmed() {
-	perfectd --state-dir "whole-$RANDOM" --backend gmp run --json "$@" 2>/dev/null
+	perfectd --state-dir "$(mktemp -dp .)" --backend gmp run --json "$@" 2>/dev/null
 }
 
 a_killed_test_ends_with_the_same_result_and_proof() {

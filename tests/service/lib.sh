@@ -5,7 +5,7 @@ set -euo pipefail
 
 : "${abs_top_builddir:?run this through make check}" "${abs_top_srcdir:?}"
 export PATH=$abs_top_builddir:$PATH LC_ALL=C
-RANDOM=${TEST_SEED:-1}
+seed=${TEST_SEED:-1}
 
 fail() {
 	echo "FAILED: $*" >&2
@@ -79,7 +79,9 @@ end_case() {
 	rm -rf "$scratch"
 }
 
+# Bash seeds RANDOM anew in each subshell, so what a pipeline or $(...) draws from it does not follow the seed.
 run_case() {
+	RANDOM=$seed
 	scratch=$(mktemp -d)
 	cd "$scratch"
 	trap end_case EXIT

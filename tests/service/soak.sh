@@ -26,8 +26,13 @@ settings() {
 
 kill_and_restart() { kill_daemon && start_daemon; }
 kill_a_worker() { pkill -KILL -n -P "$daemon" perfectd-worker || true; }
-reload() { configure "$(settings "$([ $((RANDOM % 2)) -eq 0 ] && echo 1 || echo 0, 1)")"; }
 pause_a_moment() { perfectctl pause && sleep 1 && perfectctl resume; }
+
+reload() {
+	local devices=(1 "0, 1")
+	settings "${devices[RANDOM % 2]}" >drawn.conf
+	configure "$(cat drawn.conf)"
+}
 
 fill_the_disk() {
 	cat /dev/zero >state/ballast 2>/dev/null || true
