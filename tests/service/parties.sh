@@ -18,6 +18,12 @@ queue_tests() {
 
 running_are() { jobs_are "map(select(.state == \"running\" and .fraction > 0) | .id) == $1"; }
 
+# P-1 leaves out the factors that are known when it starts, and it may start before a job ahead of it has ended.
+pm1_only_above() {
+	jq -c --argjson bound "$1" \
+		'if .worktype == "P-1" then del(.status) | .factors = [.factors[]? | select(tonumber > $bound)] else . end'
+}
+
 # Exponents repeat and come in any order.
 random_jobs_give_the_results_of_lone_ones() {
 	local primes kinds=("factor %d bits=24" "factor %d bits=18..26 all" "factor %d bits=22 again" "prp %d" "ll %d"
@@ -28,14 +34,16 @@ random_jobs_give_the_results_of_lone_ones() {
 		for _ in {1..6}; do
 			echo "${job/\%d/${primes[RANDOM % ${#primes[@]}]}}"
 		done
-	done | awk '!seen[$0]++' >together
+	done >drawn
+	awk '!seen[$0]++' drawn >together
 	echo 'backend = "gmp";' >perfectd.conf
 	while read -r job; do
 		perfectd --config perfectd.conf --state-dir lone run "$job" &>/dev/null
 	done <together
 	perfectd --config perfectd.conf --state-dir shared run --file together &>/dev/null
 	for state in lone shared; do
-		perfectd --config perfectd.conf --state-dir $state run --json --file together 2>/dev/null | essentials >$state.json
+		perfectd --config perfectd.conf --state-dir $state run --json --file together 2>/dev/null |
+			essentials | pm1_only_above $((2 ** 26)) >$state.json
 	done
 	[ "$(wc -l <shared.json)" -gt 100 ] || fail "too few results"
 	diff lone.json shared.json
