@@ -44,7 +44,10 @@ int proper_divisor_parse(uint64_t p, const char *text, mpz_t ret)
 {
 	enum { DIGITS_MAX = 2000 }; /* bounds the time of one check; no factoring method comes near it */
 
-	if (!text || strlen(text) > DIGITS_MAX || mpz_set_str(ret, text, 10) < 0 || !is_proper_divisor(p, ret))
+	if (text && strlen(text) > DIGITS_MAX)
+		return fail(-EBADMSG, "'%.20s...' is longer than the %d digits that a factor may have", text,
+			    DIGITS_MAX);
+	if (!text || mpz_set_str(ret, text, 10) < 0 || !is_proper_divisor(p, ret))
 		return fail(-EBADMSG, "'%.60s' is not a factor of M%" PRIu64, text ?: "", p);
 	return 0;
 }

@@ -25,7 +25,7 @@ u128 k_ceiling(uint64_t p);
 
 /* Whether 1 < q < Mp and q divides Mp. */
 bool is_proper_divisor(uint64_t p, const mpz_t q);
-/* Reads a decimal number of which that holds. text may be NULL. -EBADMSG for any other. */
+/* Reads a decimal number of which that holds. text may be NULL. -EBADMSG for any other, or an overlong one. */
 int proper_divisor_parse(uint64_t p, const char *text, mpz_t ret);
 
 /* Baillie-PSW: exact below 2^64, with no known exception above. */

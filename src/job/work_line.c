@@ -220,7 +220,7 @@ static int read_known_factors(struct job *job, char *list)
 		if (!*text && !list)
 			break;
 		if (proper_divisor_parse(p, text, factor) < 0)
-			rc = fail(-EINVAL, "the known factor '%.60s' does not divide M%" PRIu64, text, p);
+			rc = fail_within(-EINVAL, "known factors");
 		else
 			add_known_factor(job, factor);
 	}

@@ -65,7 +65,7 @@ static const struct {
 	{ "PRP=1,2,10007,1", "only Mersenne numbers" },
 	{ "PRP=1,2,10007,-1,99,0,5,1", "base 3" },
 	{ "PRP=1,2,10007,-1,99,0,3,4", "residue type 4" },
-	{ "PRP=1,2,10007,-1,\"240171\"", "does not divide" },
+	{ "PRP=1,2,10007,-1,\"240171\"", "known factors: '240171' is not a factor of M10007" },
 	{ "PRP=1,2,10007,-1,\"240169", "pair of quotes" },
 	{ "ECM2=1,2,1277,-1,1000,1000,1", "not a kind of work" },
 	{ "B1=5;", "KEYWORD=FIELDS" },
@@ -76,6 +76,23 @@ START_TEST(refusals_name_the_cause)
 	struct job job;
 
 	ck_refused(job_parse(refusals[_i].typed, false, &job), refusals[_i].cause);
+}
+END_TEST
+
+START_TEST(a_true_but_overlong_factor_is_refused_for_its_length)
+{
+	struct job job;
+	mpz_t cofactor;
+	char *line;
+
+	mpz_init(cofactor);
+	mpz_ui_pow_ui(cofactor, 2, 10007);
+	mpz_sub_ui(cofactor, cofactor, 1);
+	mpz_divexact_ui(cofactor, cofactor, 240169);
+	gmp_asprintf(&line, "PRP=1,2,10007,-1,\"%Zd\"", cofactor);
+	ck_refused(job_parse(line, false, &job), "longer than the 2000 digits");
+	free(line);
+	mpz_clear(cofactor);
 }
 END_TEST
 
@@ -156,6 +173,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(cases, spellings_mean_one_job, 0, ARRAY_LENGTH(spellings));
 	tcase_add_loop_test(cases, refusals_name_the_cause, 0, ARRAY_LENGTH(refusals));
+	tcase_add_test(cases, a_true_but_overlong_factor_is_refused_for_its_length);
 	tcase_add_test(cases, work_lines_are_read_in_every_dialect);
 	tcase_add_test(cases, a_walk_gives_exactly_the_primes);
 	suite_add_tcase(suite, cases);
