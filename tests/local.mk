@@ -11,8 +11,9 @@ TESTS =
 SLOW_TESTS =
 SLOW_BINARIES =
 TEST_EXTENSIONS = .sh
+# PoCL's cache stands apart from perfectd's, which a test of faults would wipe while other tests build in it.
 AM_TESTS_ENVIRONMENT = export abs_top_builddir='$(abs_top_builddir)' abs_top_srcdir='$(abs_top_srcdir)' \
-	XDG_CACHE_HOME='$(abs_top_builddir)/tests/cache';
+	XDG_CACHE_HOME='$(abs_top_builddir)/tests/cache' POCL_CACHE_DIR='$(abs_top_builddir)/tests/cache/pocl';
 
 # Automake's harness has rules only for the programs that are always in TESTS.
 check-slow: $(SLOW_BINARIES)

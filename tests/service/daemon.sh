@@ -125,7 +125,7 @@ a_crash_with_a_sound_store_leaves_no_copy_of_it() {
 
 sigterm_ends_every_phase_cleanly() {
 	local job
-	export XDG_CACHE_HOME=$PWD/cold
+	use_cache cold
 	start_daemon
 	perfectctl add "$endless_job"
 	eventually status_is '.devices[0].state == "starting"'

@@ -167,7 +167,7 @@ a_missing_gpu_is_waited_for() {
 
 a_damaged_kernel_cache_is_rebuilt() {
 	use_two_devices
-	export XDG_CACHE_HOME=$PWD/cache
+	use_cache cache
 	local job=(--device 1 --backend integer factor 140000059 bits=40)
 	perfectd run --state-dir first "${job[@]}"
 	find cache -type f \( -name '*.so' -o -name '*.json' \) -exec truncate -s 10 {} +

@@ -107,6 +107,12 @@ use_shim() {
 	export LD_PRELOAD=$abs_top_builddir/tests/service/shim.so SHIM_FAULT=$PWD/fault
 }
 
+# use_cache DIRECTORY: for measurements and kernels, in place of the caches that all tests share.
+use_cache() {
+	export XDG_CACHE_HOME=$PWD/$1
+	unset POCL_CACHE_DIR
+}
+
 # Only PoCL, as two devices with different names: 0 is "basic" and 1 is "pthread".
 use_two_devices() {
 	mkdir vendors

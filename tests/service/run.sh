@@ -127,7 +127,8 @@ a_platform_without_devices_is_skipped() {
 
 an_unwritable_cache_is_no_obstacle() {
 	touch plain
-	XDG_CACHE_HOME=$PWD/plain assert_exit 0 "(used)" perfectd devices
+	use_cache plain
+	assert_exit 0 "(used)" perfectd devices
 }
 
 a_terminal_gets_a_bar_and_a_signal_saves() {
