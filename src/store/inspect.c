@@ -12,6 +12,8 @@
 
 #define ADVICE "; 'perfectd check-store' salvages what is sound"
 
+enum { LEAST_PAGE_BYTES = 4096 };
+
 static const int fatal_signals[] = { SIGBUS, SIGSEGV, SIGFPE };
 static sigjmp_buf escape;
 
@@ -28,6 +30,7 @@ struct walk {
 	uint64_t reached; /* the key after the last sound one seen going forward */
 	size_t file_bytes;
 	bool empty;
+	bool tries_searches; /* not in a salvage, where a fault in one would end a walk that can go on */
 };
 
 static void leave_on_signal(int signal)
@@ -90,9 +93,28 @@ static int place_cursor(struct walk *walk, MDB_val *key, MDB_val *value)
 	return mdb_cursor_get(walk->cursor, key, value, walk->from == 0 ? MDB_FIRST : MDB_SET_RANGE);
 }
 
+static void try_search(struct walk *walk, MDB_val key)
+{
+	MDB_val value;
+
+	if (key.mv_data && mdb_get(walk->txn, mdb_cursor_dbi(walk->cursor), &key, &value) != MDB_SUCCESS)
+		walk->census.breaks++;
+}
+
+/* A walk never reads the keys of branch pages, by which searches go. Whatever those are, a search that reaches a leaf
+ * for its first and last key does so for all between. An empty MDB_val stands for an end of the table. */
+static void try_searches_at_leaf_ends(struct walk *walk, MDB_val last, MDB_val next)
+{
+	if (walk->tries_searches &&
+	    (uintptr_t)last.mv_data / LEAST_PAGE_BYTES != (uintptr_t)next.mv_data / LEAST_PAGE_BYTES) {
+		try_search(walk, last);
+		try_search(walk, next);
+	}
+}
+
 static int walk_forward(struct walk *walk)
 {
-	MDB_val key, value;
+	MDB_val key, value, last = { 0 };
 	struct record record;
 	size_t seen = 0;
 	MDB_stat stat;
@@ -105,12 +127,15 @@ static int walk_forward(struct walk *walk)
 		}
 		if (record.key < walk->reached)
 			return MDB_CORRUPTED;
+		try_searches_at_leaf_ends(walk, last, key);
+		last = key;
 		walk->census.sound++;
 		walk->reached = record.key + 1;
 		walk->visit(walk->table, record, walk->userdata);
 	}
 	if (rc != MDB_NOTFOUND)
 		return rc;
+	try_searches_at_leaf_ends(walk, last, (MDB_val){ 0 });
 	if (walk->from == 0 && mdb_stat(walk->txn, mdb_cursor_dbi(walk->cursor), &stat) == MDB_SUCCESS)
 		walk->census.breaks += stat.ms_entries != seen;
 	return MDB_SUCCESS;
@@ -194,7 +219,7 @@ int store_inspect(const char *dir, bool existed)
 	struct stat status;
 	const bool present = stat(path, &status) == 0 && status.st_size > 0;
 	uint64_t format = 0;
-	struct walk walk = { .dir = dir, .visit = note_format, .userdata = &format };
+	struct walk walk = { .dir = dir, .visit = note_format, .userdata = &format, .tries_searches = true };
 	const int rc = present ? walk_store(&walk) : 0;
 
 	free(path);

@@ -82,7 +82,10 @@ static unsigned count_sound_records(void)
 	unsigned count = 0;
 
 	ck_ok(store_open(test_directory(), &store));
-	for (; facts_seek(store, facts.exponent + 1, &facts) > 0; count++) {
+	for (uint64_t from = 1; facts_seek(store, from, &facts) > 0; count++) {
+		if (facts.exponent < from)
+			ck_abort_msg("a search from %ju found %ju", from, facts.exponent);
+		from = facts.exponent + 1;
 		assert_is_sample(&facts);
 		facts_clear(&facts);
 	}
@@ -209,6 +212,52 @@ START_TEST(a_rebuild_indexes_the_facts_that_hold_a_state)
 }
 END_TEST
 
+static void write_with_flip(char *image, size_t size, size_t byte, unsigned bit)
+{
+	const char mask = (char)(1 << bit);
+
+	ck_ok(directory_remove(test_directory()));
+	ck_ok(directory_make(test_directory()));
+	image[byte] ^= mask;
+	ck_ok(file_replace(data_path(), &(struct iovec){ image, size }, 1));
+	image[byte] ^= mask;
+}
+
+/* Where the last byte of a key in the first branch page is, by LMDB's layout of pages and nodes. */
+static size_t branch_key_end(const char *image, size_t size, size_t key)
+{
+	enum { FLAGS = 5, NODES = 8, BRANCH = 1, NODE_BYTES = 8 + sizeof(uint64_t) };
+
+	for (size_t start = 0; start < size; start += getpagesize()) {
+		const uint16_t *page = (const uint16_t *)(image + start);
+
+		if (page[FLAGS] == BRANCH)
+			return start + page[NODES + key] + NODE_BYTES - 1;
+	}
+	ck_abort_msg("the store has no branch page");
+	return 0;
+}
+
+/* Such a key misleads searches, while a walk still meets every record. */
+START_TEST(a_damaged_branch_key_costs_no_record)
+{
+	struct store_census census;
+	struct store *store;
+	char *image;
+	size_t size;
+
+	fill_store();
+	ck_ok(file_read(data_path(), SIZE_MAX / 2, &image, &size));
+	for (unsigned bit = 0; bit < 16; bit++) {
+		write_with_flip(image, size, branch_key_end(image, size, 1 + _i) - bit / 8, bit % 8);
+		ck_refused(store_open(test_directory(), &store), "check-store");
+		ck_assert_int_eq(store_salvage(test_directory(), &census), 1);
+		ck_assert_uint_eq(count_sound_records(), RECORDS);
+	}
+	free(image);
+}
+END_TEST
+
 /* Most flips cost the one record, some a page; only the few pages at the root hold more. */
 START_TEST(a_flipped_bit_never_gives_wrong_facts)
 {
@@ -224,13 +273,8 @@ START_TEST(a_flipped_bit_never_gives_wrong_facts)
 	for (unsigned round = 0; round < test_rounds(200); round++) {
 		const size_t anywhere = test_random_below(size),
 			     byte = round % 4 ? anywhere : anywhere / 4096 * 4096 + anywhere % 48;
-		const char mask = (char)(1 << test_random_below(8));
 
-		ck_ok(directory_remove(test_directory()));
-		ck_ok(directory_make(test_directory()));
-		image[byte] ^= mask;
-		ck_ok(file_replace(data_path(), &(struct iovec){ image, size }, 1));
-		image[byte] ^= mask;
+		write_with_flip(image, size, byte, test_random_below(8));
 		if (store_open(test_directory(), &store) == 0)
 			store_close(store);
 		else
@@ -254,6 +298,7 @@ Suite *test_suite(void)
 	tcase_add_test(cases, a_newer_format_is_refused_untouched);
 	tcase_add_loop_test(cases, a_cut_file_is_named_and_salvaged, 0, 5);
 	tcase_add_test(cases, a_rebuild_indexes_the_facts_that_hold_a_state);
+	tcase_add_loop_test(cases, a_damaged_branch_key_costs_no_record, 0, 3);
 	tcase_add_test(cases, a_flipped_bit_never_gives_wrong_facts);
 	suite_add_tcase(suite, cases);
 	return suite;
