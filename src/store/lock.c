@@ -52,12 +52,17 @@ enum lock_mark store_lock_read_mark(int lock)
 {
 	const off_t length = lseek(lock, 0, SEEK_END);
 
-	return CLAMP(length, LOCK_FRESH, LOCK_CRASHED);
+	return CLAMP(length, LOCK_FRESH, LOCK_SUSPECT);
+}
+
+void store_lock_mark_suspect(int lock)
+{
+	(void)!ftruncate(lock, LOCK_SUSPECT);
 }
 
 static void mark_crash(int signal)
 {
-	(void)!ftruncate(marked_lock, LOCK_CRASHED);
+	store_lock_mark_suspect(marked_lock);
 	raise(signal);
 }
 

@@ -11,10 +11,12 @@ void store_unlock(int lock);
 enum lock_mark {
 	LOCK_FRESH,
 	LOCK_USED,
-	/* The holder died of a bad address. Pages have fields that only a write looks at, so the store may be why. */
-	LOCK_CRASHED,
+	/* The holder died of a bad address, or a write failed. Pages have fields that only a write looks at, so the
+	 * store may be why. */
+	LOCK_SUSPECT,
 };
 
 enum lock_mark store_lock_read_mark(int lock);
-/* Sets LOCK_USED, and arranges for a crash to set LOCK_CRASHED. */
+/* Sets LOCK_USED, and arranges for a crash to set LOCK_SUSPECT. */
 int store_lock_mark(int lock);
+void store_lock_mark_suspect(int lock);

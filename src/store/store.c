@@ -107,8 +107,13 @@ static int open_environment(struct store *store, bool create)
  * use of the environment. */
 int store_commit(struct store *store)
 {
-	const int rc = commit(store);
+	int rc = commit(store);
 
+	/* A rebuild needs room on the disk. EFBIG does not deny that, and comes of a wild page number too. */
+	if (rc < 0 && (!disk_is_full(rc) || rc == -EFBIG)) {
+		store_lock_mark_suspect(store->lock);
+		rc = fail_within(rc, "the store may be damaged, and the next start rebuilds it");
+	}
 	if (rc < 0 && begin_reading(store) == MDB_PANIC)
 		return open_environment(store, false) ?: rc;
 	return rc;
@@ -121,7 +126,7 @@ static int mend(const char *dir, bool has_bad_records)
 	const int rc = store_rebuild(dir, has_bad_records, &census);
 
 	if (rc == 0 && !has_bad_records)
-		log_warning("the last run crashed, so the store is rebuilt; all its %zu records are sound",
+		log_warning("after a crash or a failed write the store is rebuilt; all its %zu records are sound",
 			    census.sound);
 	else if (rc == 0)
 		log_error("the store was damaged, and is rebuilt from its %zu sound records; %zu are set aside "
@@ -136,7 +141,7 @@ static int open_locked(struct store *store)
 	const int condition = store_inspect(store->dir, mark != LOCK_FRESH);
 	int rc = condition;
 
-	if (condition == STORE_HAS_BAD_RECORDS || (condition == STORE_SOUND && mark == LOCK_CRASHED))
+	if (condition == STORE_HAS_BAD_RECORDS || (condition == STORE_SOUND && mark == LOCK_SUSPECT))
 		rc = mend(store->dir, condition == STORE_HAS_BAD_RECORDS);
 	if (rc >= 0)
 		rc = open_environment(store, condition == STORE_NEW);

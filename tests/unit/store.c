@@ -223,19 +223,25 @@ static void write_with_flip(char *image, size_t size, size_t byte, unsigned bit)
 	image[byte] ^= mask;
 }
 
-/* Where the last byte of a key in the first branch page is, by LMDB's layout of pages and nodes. */
+/* LMDB's layout: a page begins with its number, and has its flags and the offsets of its nodes in 16-bit words. */
+enum { FLAGS_WORD = 5, BRANCH_FLAG = 1, FIRST_NODE_WORD = 8, BRANCH_NODE_BYTES = 8 + sizeof(uint64_t) };
+
+static size_t first_branch_page(const char *image, size_t size)
+{
+	size_t start = 0;
+
+	while (((const uint16_t *)(image + start))[FLAGS_WORD] != BRANCH_FLAG) {
+		start += getpagesize();
+		ck_assert_uint_lt(start, size);
+	}
+	return start;
+}
+
 static size_t branch_key_end(const char *image, size_t size, size_t key)
 {
-	enum { FLAGS = 5, NODES = 8, BRANCH = 1, NODE_BYTES = 8 + sizeof(uint64_t) };
+	const size_t start = first_branch_page(image, size);
 
-	for (size_t start = 0; start < size; start += getpagesize()) {
-		const uint16_t *page = (const uint16_t *)(image + start);
-
-		if (page[FLAGS] == BRANCH)
-			return start + page[NODES + key] + NODE_BYTES - 1;
-	}
-	ck_abort_msg("the store has no branch page");
-	return 0;
+	return start + ((const uint16_t *)(image + start))[FIRST_NODE_WORD + key] + BRANCH_NODE_BYTES - 1;
 }
 
 /* Such a key misleads searches, while a walk still meets every record. */
@@ -254,6 +260,39 @@ START_TEST(a_damaged_branch_key_costs_no_record)
 		ck_assert_int_eq(store_salvage(test_directory(), &census), 1);
 		ck_assert_uint_eq(count_sound_records(), RECORDS);
 	}
+	free(image);
+}
+END_TEST
+
+static int write_often(void)
+{
+	struct store *store;
+	int rc = 0;
+
+	ck_ok(store_open(test_directory(), &store));
+	for (uint64_t p = 1; p <= 5 && rc == 0; p++) {
+		struct facts facts = sample_facts(p);
+
+		facts_save(store, &facts);
+		facts_clear(&facts);
+		rc = store_commit(store);
+	}
+	store_close(store);
+	return rc;
+}
+
+/* The wrong number goes to the list of free pages, and fails the write that takes it from there. */
+START_TEST(a_damaged_page_number_is_mended_after_a_failed_write)
+{
+	char *image;
+	size_t size;
+
+	fill_store();
+	ck_ok(file_read(data_path(), SIZE_MAX / 2, &image, &size));
+	write_with_flip(image, size, first_branch_page(image, size) + 3, 0);
+	ck_refused(write_often(), "the next start rebuilds it");
+	ck_ok(write_often());
+	ck_assert_uint_eq(count_sound_records(), RECORDS);
 	free(image);
 }
 END_TEST
@@ -299,6 +338,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(cases, a_cut_file_is_named_and_salvaged, 0, 5);
 	tcase_add_test(cases, a_rebuild_indexes_the_facts_that_hold_a_state);
 	tcase_add_loop_test(cases, a_damaged_branch_key_costs_no_record, 0, 3);
+	tcase_add_test(cases, a_damaged_page_number_is_mended_after_a_failed_write);
 	tcase_add_test(cases, a_flipped_bit_never_gives_wrong_facts);
 	suite_add_tcase(suite, cases);
 	return suite;
