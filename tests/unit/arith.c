@@ -103,8 +103,10 @@ START_TEST(long_products_split_without_losing_memory)
 {
 	enum { CACHED_BYTES = 1 << 15 }; /* malloc counts what it keeps at hand as used */
 
-	for (unsigned round = 0; round < 10; round++) /* for the tables */
+	for (unsigned round = 0; round < 10; round++) { /* Each width of arithmetic keeps tables of its own. */
+		split_random_product(2, 42);
 		split_random_product(3, 128);
+	}
 
 	const size_t used = mallinfo2().uordblks;
 
