@@ -8,6 +8,7 @@ enum { ROUNDS = 200 };
 /* As struct residue in the kernels: chains of four words by strip and then by row, and after them their carries. */
 struct sample {
 	struct plan plan;
+	uint32_t rows, strips;
 	uint64_t p;
 	int32_t *words;
 	int64_t *carries;
@@ -17,7 +18,7 @@ struct sample {
 static struct sample draw_sample(unsigned round)
 {
 	const unsigned rows = 2 + 2 * test_random_below(20), strips = 1 + test_random_below(24);
-	struct sample sample = { { .words = 4 * rows * strips, .columns.radices = { rows, 1, 1 } } };
+	struct sample sample = { { .words = 4 * rows * strips, .columns.radices = { rows, 1, 1 } }, rows, strips };
 	const uint64_t words = sample.plan.words;
 
 	sample.p = round ? 5 * words + test_random_below(21 * words) : 26 * words;
@@ -33,9 +34,7 @@ static uint64_t start_of(const struct sample *sample, uint32_t word)
 
 static size_t chain_of(const struct sample *sample, uint32_t word)
 {
-	const uint32_t rows = shape_length(&sample->plan.columns), strips = sample->plan.words / 4 / rows;
-
-	return word / 4 % strips * rows + word / 4 / strips;
+	return word / 4 % sample->strips * sample->rows + word / 4 / sample->strips;
 }
 
 static void add_shifted(mpz_t sum, int64_t term, uint64_t shift)
